@@ -1,0 +1,176 @@
+load("@bazel_tools//tools/cpp:unix_cc_toolchain_config.bzl", "cc_toolchain_config")
+
+package(default_visibility = ["//visibility:public"])
+
+PREFIX = "%{prefix}"
+
+cc_toolchain_config(
+    name = "config",
+    abi_libc_version = "local",
+    abi_version = "local",
+    compile_flags = [
+        "-isystem",
+        PREFIX + "/include",
+        "-Wall",
+        "-Wextra",
+        "-Wno-missing-field-initializers",
+        "-Werror",
+        # The prebuilt Abseil links only with NDEBUG, so use CHECK, not assert.
+        "-DNDEBUG",
+        "-DCONDA_PINS=%{pins}",
+    ],
+    compiler = "gcc",
+    cpu = "k8",
+    cxx_builtin_include_directories = [PREFIX],
+    cxx_flags = ["-std=c++20"],
+    dbg_compile_flags = ["-g"],
+    host_system_name = "local",
+    link_flags = [
+        "-L" + PREFIX + "/lib",
+        "-Wl,-rpath," + PREFIX + "/lib",
+        "-Wl,--as-needed",
+        "-pthread",
+    ],
+    link_libs = [
+        "-lstdc++",
+        "-lm",
+    ],
+    opt_compile_flags = ["-O2"],
+    target_libc = "local",
+    target_system_name = "local",
+    tool_paths = {
+        tool: PREFIX + "/bin/x86_64-conda-linux-gnu-" + tool
+        for tool in "ar cpp gcc gcov ld llvm-cov nm objcopy objdump strip".split(" ")
+    },
+    toolchain_identifier = "conda",
+)
+
+filegroup(name = "nothing")
+
+cc_toolchain(
+    name = "cc_toolchain",
+    all_files = ":nothing",
+    compiler_files = ":nothing",
+    dwp_files = ":nothing",
+    linker_files = ":nothing",
+    objcopy_files = ":nothing",
+    strip_files = ":nothing",
+    toolchain_config = ":config",
+)
+
+toolchain(
+    name = "toolchain",
+    toolchain = ":cc_toolchain",
+    toolchain_type = "@bazel_tools//tools/cpp:toolchain_type",
+)
+
+exports_files(glob(["bin/*"]))
+
+filegroup(
+    name = "protos",
+    srcs = glob(["protos/**/*.proto"]),
+)
+
+# Each library's linker flags, then the libraries that it needs. Headers are
+# all on the system include path.
+LIBRARIES = {
+    "absl": (
+        ["%{absl}"],
+        [],
+    ),
+    "benchmark": (
+        ["-lbenchmark"],
+        [],
+    ),
+    "boost_json": (
+        [
+            "-lboost_json",
+            "-lboost_container",
+        ],
+        [],
+    ),
+    "boost_process": (
+        [
+            "-lboost_process",
+            "-lboost_filesystem",
+        ],
+        [],
+    ),
+    "boost_url": (
+        ["-lboost_url"],
+        [],
+    ),
+    "curl": (
+        ["-lcurl"],
+        [],
+    ),
+    "grpc": (
+        [
+            "-lgrpc++",
+            "-lgrpc",
+            "-lgpr",
+        ],
+        ["protobuf"],
+    ),
+    "grpc_reflection": (
+        ["-Wl,--push-state,--no-as-needed,-lgrpc++_reflection,--pop-state"],
+        ["grpc"],
+    ),
+    "gtest": (
+        [
+            "-lgmock",
+            "-lgtest",
+        ],
+        [],
+    ),
+    "gtest_main": (
+        ["-lgmock_main"],
+        ["gtest"],
+    ),
+    "openssl": (
+        [
+            "-lssl",
+            "-lcrypto",
+        ],
+        [],
+    ),
+    "pqxx": (
+        [
+            "-lpqxx",
+            "-lpq",
+        ],
+        [],
+    ),
+    "prometheus": (
+        ["-lprometheus-cpp-core"],
+        [],
+    ),
+    "protobuf": (
+        [
+            "-lprotobuf",
+            "-lutf8_validity",
+        ],
+        ["absl"],
+    ),
+    "protoc_lib": (
+        ["-lprotoc"],
+        ["protobuf"],
+    ),
+    "simdjson": (
+        ["-lsimdjson"],
+        [],
+    ),
+    "yaml": (
+        ["-lyaml-cpp"],
+        [],
+    ),
+}
+
+[
+    cc_library(
+        name = name,
+        linkopts = linkopts,
+        deps = deps,
+    )
+    for name, (linkopts, deps) in LIBRARIES.items()
+]

@@ -1,0 +1,3 @@
+# ./dev bazel ARGUMENTS: Runs Bazel itself.
+
+bazel "$@"

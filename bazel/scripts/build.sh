@@ -1,0 +1,3 @@
+# ./dev build: Builds optimised programs into dist/bin.
+
+build_programs

@@ -1,0 +1,20 @@
+# ./dev tidy [FILES]: Runs clang-tidy alone, on the given .cc files or all.
+
+need cxx lint
+cd "$ROOT" || exit
+if (($#)); then
+  files=("$@")
+else
+  # Makes every generated header, and compiles little else.
+  mapfile -t generated < <(bazel query 'filter("\.h$", kind("generated file", //...:*))')
+  bazel build "${generated[@]}"
+  mapfile -d '' files < <(sources '*.cc' ':!*/golden/*')
+fi
+
+flags=(-std=c++20 -DNDEBUG -I. -isystem "$TOOLS/cxx/include" --target=x86_64-conda-linux-gnu
+  --gcc-toolchain="$TOOLS/cxx" --sysroot="$TOOLS/cxx/x86_64-conda-linux-gnu/sysroot")
+# Generated headers are included by their path within their package.
+while read -r folder; do flags+=(-isystem "$folder"); done < <(
+  find bazel-out/k8-opt/bin/ -maxdepth 3 -type d -not -path '*/_objs*' -not -path '*.runfiles*' -not -path '*/external*'
+)
+printf '%s\0' "${files[@]}" | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}"

@@ -1,0 +1,20 @@
+version: v2
+modules:
+  - path: proto
+    includes:
+      - proto/erun
+  # Google's protos come from a package; see bazel/pins/googleapis.txt.
+  - path: .tools/googleapis
+    includes:
+      - .tools/googleapis/google/api
+    lint:
+      ignore:
+        - .tools/googleapis
+lint:
+  use:
+    - STANDARD
+    - COMMENTS
+  except:
+    # RPCs return the contract's own messages, not wrappers around them.
+    - RPC_REQUEST_RESPONSE_UNIQUE
+    - RPC_RESPONSE_STANDARD_NAME

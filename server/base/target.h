@@ -1,0 +1,39 @@
+#ifndef SERVER_BASE_TARGET_H_
+#define SERVER_BASE_TARGET_H_
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+namespace erun::status {
+
+// The implicit environment, which can always be asked for.
+inline constexpr std::string_view kImplicitTenant = "local";
+inline constexpr std::string_view kImplicitEnvironment = "host";
+
+// Names an environment.
+struct Target {
+  std::string tenant;
+  std::string environment;
+
+  auto operator<=>(const Target&) const = default;
+};
+
+// What a caller may see. An empty part restricts nothing.
+struct Visibility {
+  std::string tenant;
+  std::string environment;
+
+  bool ShowsTenant(std::string_view name) const {
+    return tenant.empty() || tenant == name;
+  }
+  bool Shows(const Target& target) const {
+    return ShowsTenant(target.tenant) &&
+           (environment.empty() || environment == target.environment);
+  }
+  auto operator<=>(const Visibility&) const = default;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_BASE_TARGET_H_

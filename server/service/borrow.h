@@ -1,0 +1,31 @@
+// Puts parts of an immutable snapshot into a response without copying them.
+#ifndef SERVER_SERVICE_BORROW_H_
+#define SERVER_SERVICE_BORROW_H_
+
+#include <memory>
+#include <utility>
+
+#include "absl/log/absl_check.h"
+#include "google/protobuf/arena.h"
+#include "google/protobuf/message_lite.h"
+
+namespace erun::status {
+
+// Keeps `snapshot` alive for as long as `response`, which must be on an arena.
+inline void KeepAlive(std::shared_ptr<const void> snapshot,
+                      const google::protobuf::MessageLite& response) {
+  ABSL_CHECK(response.GetArena() != nullptr);
+  google::protobuf::Arena::Create<std::shared_ptr<const void>>(
+      response.GetArena(), std::move(snapshot));
+}
+
+// Returns `part` as the unsafe_arena_ setters take it. Its snapshot must be
+// kept alive, and the response must not be changed or cleared below that field.
+template <typename Message>
+Message* Borrow(const Message& part) {
+  return const_cast<Message*>(&part);
+}
+
+}  // namespace erun::status
+
+#endif  // SERVER_SERVICE_BORROW_H_

@@ -1,0 +1,46 @@
+#ifndef SERVER_STORE_SESSION_STORE_H_
+#define SERVER_STORE_SESSION_STORE_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "erun/status/v1/session.pb.h"
+#include "server/base/callback.h"
+#include "server/base/target.h"
+
+namespace erun::status {
+
+// Some of an environment's sessions. Immutable, so readers share it.
+struct Sessions {
+  // The environment by name, even if it was asked for by id.
+  Target target;
+  // In byte order of their ids.
+  std::vector<std::shared_ptr<const v1::SessionOverview>> all;
+};
+
+// Keeps each AI session's last event. Thread-safe, and never blocks its caller.
+// Ids and reports arrive trimmed and valid. A store that has a registry answers
+// NOT_FOUND for an environment that is not in it.
+class SessionStore {
+ public:
+  virtual ~SessionStore() = default;
+
+  // Gives every session. It reflects every write that returned before it began.
+  virtual void List(const Target& target,
+                    Callback<std::shared_ptr<const Sessions>> done) = 0;
+
+  // Gives the session with this id, or none if nothing was recorded for it.
+  virtual void Get(const Target& target, const std::string& session_id,
+                   Callback<std::shared_ptr<const Sessions>> done) = 0;
+
+  // Replaces the session's last event, keeping its tool if the report has none.
+  // At the limit of sessions a new one evicts the oldest ended one, and is
+  // LIMIT_EXCEEDED if there is none.
+  virtual void Report(const Target& target, v1::AISessionReport report,
+                      Callback<v1::AISessionStatus> done) = 0;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_STORE_SESSION_STORE_H_
