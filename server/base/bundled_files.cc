@@ -1,0 +1,51 @@
+#include "server/base/bundled_files.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <exception>
+#include <filesystem>
+#include <initializer_list>
+#include <system_error>
+
+namespace erun::status {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The folder above the C++ library in use: the package's root, or the
+// compiler's prefix in a development build. They are laid out alike.
+fs::path Prefix() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&std::terminate), &library);
+  std::error_code error;
+  return fs::canonical(library.dli_fname, error).parent_path().parent_path();
+}
+
+void SetToFirstPresent(const char* variable,
+                       std::initializer_list<fs::path> candidates) {
+  const char* value = std::getenv(variable);
+  if (value != nullptr && *value != '\0') return;
+  for (const fs::path& candidate : candidates) {
+    std::error_code error;
+    if (fs::exists(candidate, error)) {
+      setenv(variable, candidate.c_str(), /*replace=*/1);
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void UseBundledFiles() {
+  const fs::path prefix = Prefix();
+  SetToFirstPresent("TZDIR",
+                    {"/usr/share/zoneinfo", prefix / "share/zoneinfo"});
+  SetToFirstPresent("SSL_CERT_FILE",
+                    {"/etc/ssl/certs/ca-certificates.crt",  // Debian, Arch.
+                     "/etc/pki/tls/certs/ca-bundle.crt",    // Fedora.
+                     "/etc/ssl/ca-bundle.pem",              // SUSE.
+                     prefix / "ssl/cacert.pem"});
+}
+
+}  // namespace erun::status
