@@ -1,0 +1,246 @@
+// The one file that includes CLI11, which is slow to compile.
+#include "client/cli/parser.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstddef>
+#include <iostream>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "client/cli/command.h"
+#include "client/cli/help.h"
+#include "server/base/errors.h"
+#include "server/base/text.h"
+#include "server/base/version.h"
+
+namespace erun::status::cli {
+namespace {
+
+constexpr Flag kGlobalFlags[] = {
+    {"--tenant", "NAME", "The tenant (or ERUN_TENANT)"},
+    {"--environment", "NAME", "The environment (or ERUN_ENVIRONMENT)"},
+    {"--output", "text|json", "How to print the answer (default text)"},
+    {"--json", "", "The same as --output json", Flag::kSwitch},
+    // From here on they are about a server, or the program as a whole.
+    {"--server", "HOST:PORT",
+     "Ask this server over gRPC, and not the local files (or "
+     "ERUN_STATUS_SERVER)"},
+    {"--tls", "", "Speak TLS to the server", Flag::kSwitch},
+    {"--ca-file", "FILE",
+     "Trust these PEM certificates, and not the system's; implies --tls"},
+    {"--token-file", "FILE",
+     "Send the bearer token in this file (or ERUN_STATUS_TOKEN)"},
+    {"--allow-cleartext-token", "",
+     "Send the token without TLS even beyond loopback", Flag::kSwitch},
+    {"--version", "", "Print the version", Flag::kSwitch},
+};
+constexpr size_t kLocalGlobalFlags = 4;
+
+absl::Status Invalid(std::string_view message) {
+  return Error(ErrorCode::kInvalidArgument, message);
+}
+
+bool TakesTheRest(const Flag& flag) {
+  return flag.kind == Flag::kList && !flag.name.starts_with('-');
+}
+
+void Declare(std::span<const Flag> flags, CLI::App& app) {
+  for (const Flag& flag : flags) {
+    const std::string name(flag.name);
+    CLI::Option* option =
+        flag.kind == Flag::kSwitch ? app.add_flag(name) : app.add_option(name);
+    option->take_all()->allow_extra_args(TakesTheRest(flag));
+  }
+}
+
+// Parses one command line, with an App for each command.
+class Parser {
+ public:
+  explicit Parser(const Commands& commands) : commands_(commands) {
+    Declare(kGlobalFlags, root_);
+    // Subcommands inherit these, so global flags may follow one.
+    root_.fallthrough()->subcommand_fallthrough(false);
+    root_.require_subcommand(0, 1);
+    for (const Command& command : commands) {
+      CLI::App* app = &root_;
+      if (const std::string_view name = command.name; !name.empty()) {
+        const size_t space = name.rfind(' ');
+        const bool top = space == std::string_view::npos;
+        app = apps_.at(top ? "" : name.substr(0, space))
+                  ->add_subcommand(std::string(name.substr(space + 1)));
+      }
+      apps_[command.name] = app;
+      Declare(command.flags, *app);
+    }
+  }
+
+  absl::Status Parse(std::vector<std::string> arguments, Invocation& out) {
+    // What follows `--` is another program's, so CLI11 must not interpret it.
+    const auto mark = std::ranges::find(arguments, "--");
+    if (mark != arguments.end()) rest_.assign(mark + 1, arguments.end());
+    arguments.erase(mark, arguments.end());
+
+    std::vector<std::string> stack;
+    for (const std::string& argument : arguments) {
+      // CLI11 would take the argument after `--flag=` as its value.
+      if (argument.starts_with("--") &&
+          argument.find('=') == argument.size() - 1) {
+        stack.push_back(argument.substr(0, argument.size() - 1));
+        stack.emplace_back();
+      } else {
+        stack.push_back(argument);
+      }
+    }
+    std::ranges::reverse(stack);
+    try {
+      root_.parse(stack);
+    } catch (const CLI::CallForHelp&) {
+      wants_help_ = true;
+      return absl::OkStatus();
+    } catch (const CLI::ExtrasError&) {
+      return Unexpected(root_.remaining(/*recurse=*/true).front());
+    } catch (const CLI::ParseError& error) {
+      return Invalid(error.what());
+    }
+    absl::Status status = ReadGlobalFlags(out);
+    if (status.ok()) status = Read(command().flags, app(), out);
+    if (status.ok() && !rest_.empty()) status = Unexpected(rest_.front());
+    return status;
+  }
+
+  // The deepest command that was named, even if parsing then failed.
+  const Command& command() const {
+    const Command* named = &commands_.front();
+    for (const Command& command : commands_) {
+      if (apps_.at(command.name)->parsed()) named = &command;
+    }
+    return *named;
+  }
+  bool wants_help() const { return wants_help_ || !command().action; }
+  bool wants_version() const { return root_.count("--version") > 0; }
+
+ private:
+  const CLI::App& app() const { return *apps_.at(command().name); }
+
+  absl::Status Unexpected(std::string_view argument) const {
+    const bool has_subcommands = !app().get_subcommands({}).empty();
+    return Invalid(absl::StrCat(argument.starts_with('-') ? "unknown flag "
+                                : has_subcommands ? "unknown command "
+                                                  : "unexpected argument ",
+                                Quote(argument)));
+  }
+
+  absl::Status Read(std::span<const Flag> flags, const CLI::App& app,
+                    Invocation& out) {
+    for (const Flag& flag : flags) {
+      const CLI::Option& option = *app.get_option(std::string(flag.name));
+      std::vector<std::string>& values = out.values[flag.name];
+      values = option.results();
+      if (TakesTheRest(flag)) {
+        values.insert(values.end(), rest_.begin(), rest_.end());
+        rest_.clear();
+      }
+      if (values.empty()) {
+        if (!flag.required) continue;
+        return Invalid(absl::StrCat(flag.name, " is required"));
+      }
+      const auto needs = [&](std::string_view what) {
+        return Invalid(absl::StrCat(flag.name, " needs ", what, "; got ",
+                                    Quote(values.back())));
+      };
+      if (flag.kind == Flag::kInteger && !out.Integer(flag.name)) {
+        return needs("a whole number");
+      }
+      if (flag.kind == Flag::kDuration && !out.Duration(flag.name)) {
+        return needs("a duration such as 90s, 15m or 1h30m");
+      }
+      if (flag.kind == Flag::kSwitch) {
+        bool on = false;  // As in `--json=false`.
+        if (!CLI::detail::lexical_cast(values.back(), on)) {
+          return needs("no value, or true or false");
+        }
+        if (!on) values.clear();
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadGlobalFlags(Invocation& out) {
+    if (absl::Status read = Read(kGlobalFlags, root_, out); !read.ok()) {
+      return read;
+    }
+    const std::string output = out.Text("--output");
+    if (out.Has("--output") && output != "text" && output != "json") {
+      return Invalid("--output must be text or json; got " + Quote(output));
+    }
+    out.json = out.Has("--json") || output == "json";
+    out.target = {std::string(Trim(out.Text("--tenant"))),
+                  std::string(Trim(out.Text("--environment")))};
+    out.remote = {
+        .address = std::string(Trim(out.Text("--server"))),
+        .tls = out.Has("--tls") || out.Has("--ca-file"),
+        .ca_file = out.Text("--ca-file"),
+        .token_file = out.Text("--token-file"),
+        .allow_cleartext_token = out.Has("--allow-cleartext-token"),
+    };
+    if (command().local_only && !out.remote.address.empty()) {
+      return Invalid(FullName(command()) +
+                     " works on this machine alone, so it takes no --server");
+    }
+    if (!command().local_only && !out.Has("--server")) {
+      out.remote.address = Variable("ERUN_STATUS_SERVER");
+    }
+    return absl::OkStatus();
+  }
+
+  const Commands& commands_;
+  CLI::App root_;
+  std::map<std::string_view, CLI::App*> apps_;
+  std::vector<std::string> rest_;
+  bool wants_help_ = false;
+};
+
+int Fail(const absl::Status& status) {
+  std::cerr << KindOf(status).name << ": " << Printable(status.message())
+            << '\n';
+  return 1;
+}
+
+}  // namespace
+
+int Run(const Commands& commands, std::vector<std::string> arguments) {
+  // `help X` is `X --help`.
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  Parser parser(commands);
+  Invocation invocation;
+  absl::Status status = parser.Parse(std::move(arguments), invocation);
+  const Command& command = parser.command();
+  if (parser.wants_version()) {
+    std::cout << "erun-status " << kVersion << '\n';
+  } else if (!status.ok()) {
+    return Fail(Invalid(absl::StrCat(status.message(), " (see `",
+                                     FullName(command), " --help`)")));
+  } else if (parser.wants_help()) {
+    std::span<const Flag> globals = kGlobalFlags;
+    if (command.local_only) globals = globals.first(kLocalGlobalFlags);
+    std::cout << Help(command, commands, globals);
+  } else if (status = command.action(invocation); !status.ok()) {
+    return Fail(status);
+  }
+  if (!std::cout.flush()) {
+    return Fail(Error(ErrorCode::kInternal, "could not write the output"));
+  }
+  return invocation.exit_status;
+}
+
+}  // namespace erun::status::cli
