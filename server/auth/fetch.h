@@ -1,0 +1,21 @@
+#ifndef SERVER_AUTH_FETCH_H_
+#define SERVER_AUTH_FETCH_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace erun::status {
+
+// Whether what `url` serves can be trusted to come from it: it is https, or
+// http on this machine's loopback.
+bool IsTrustworthyUrl(const std::string& url);
+
+// Returns the body of a 200 from a trustworthy URL. It blocks for at most five
+// seconds, reads at most 1 MiB and follows no redirect. SSL_CERT_FILE and
+// SSL_CERT_DIR name the authorities to trust.
+absl::StatusOr<std::string> Fetch(const std::string& url);
+
+}  // namespace erun::status
+
+#endif  // SERVER_AUTH_FETCH_H_

@@ -1,0 +1,242 @@
+#include "server/auth/jwt.h"
+
+#include <jwt-cpp/traits/boost-json/traits.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/pem.h>
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
+namespace erun::status {
+namespace {
+
+using Traits = jwt::traits::boost_json;
+using Object = boost::json::object;
+using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
+
+constexpr int kMinRsaBits = 2048;
+
+// OpenSSL queues its errors by thread, where they would fail a TLS connection
+// that the same thread serves next.
+auto ClearErrorsOnExit() {
+  return absl::Cleanup([] { ERR_clear_error(); });
+}
+
+std::string Text(const Object& object, std::string_view name) {
+  const boost::json::value* value = object.if_contains(name);
+  return value && value->is_string() ? std::string(value->get_string()) : "";
+}
+
+// Returns a member that is one string or an array of them.
+std::vector<std::string> Texts(const Object& object, std::string_view name) {
+  const boost::json::value* value = object.if_contains(name);
+  std::vector<std::string> texts;
+  if (value && value->is_string()) texts.emplace_back(value->get_string());
+  if (value && value->is_array()) {
+    for (const boost::json::value& item : value->get_array()) {
+      if (item.is_string()) texts.emplace_back(item.get_string());
+    }
+  }
+  return texts;
+}
+
+// Throws if the member is there and is no number.
+std::optional<absl::Time> Instant(const Object& object, std::string_view name) {
+  const boost::json::value* value = object.if_contains(name);
+  if (value == nullptr) return std::nullopt;
+  return absl::UnixEpoch() + absl::Seconds(value->to_number<double>());
+}
+
+StringMembers Members(const Object& object) {
+  StringMembers members;
+  for (const auto& member : object) {
+    members.emplace(member.key(), Text(object, member.key()));
+  }
+  return members;
+}
+
+template <typename Algorithm>
+PublicKey MakeKey(std::string id, const std::string& pem) {
+  const Algorithm algorithm(pem);
+  return {std::move(id), algorithm.name(), [algorithm](const Jwt& token) {
+            std::error_code error;
+            algorithm.verify(token.signed_part, token.signature, error);
+            return !error;
+          }};
+}
+
+// Returns what `write` puts in a BIO, or throws.
+std::string Pem(const std::function<int(BIO*)>& write) {
+  const auto memory = jwt::helper::make_mem_buf_bio();
+  if (write(memory.get()) != 1) throw std::runtime_error("not a valid key");
+  char* data = nullptr;
+  const size_t size = BIO_get_mem_data(memory.get(), &data);
+  return {data, size};
+}
+
+std::string PublicPem(const Key& key) {
+  return Pem(
+      [&](BIO* out) { return key ? PEM_write_bio_PUBKEY(out, key.get()) : 0; });
+}
+
+// Throws for a key that is malformed, weak or of another kind.
+PublicKey ParseJwk(const Object& jwk) {
+  const std::string id = Text(jwk, "kid");
+  const std::string type = Text(jwk, "kty");
+  const std::string curve = Text(jwk, "crv");
+  if (type == "RSA") {
+    const std::string pem = jwt::helper::create_public_key_from_rsa_components(
+        Text(jwk, "n"), Text(jwk, "e"));
+    if (EVP_PKEY_bits(jwt::helper::load_public_key_from_string(pem).get()) >=
+        kMinRsaBits) {
+      return MakeKey<jwt::algorithm::rs256>(id, pem);
+    }
+  } else if (type == "EC" && curve == "P-256") {
+    return MakeKey<jwt::algorithm::es256>(
+        id, jwt::helper::create_public_key_from_ec_components(
+                curve, Text(jwk, "x"), Text(jwk, "y")));
+  } else if (type == "OKP" && curve == "Ed25519") {
+    using Alphabet = jwt::alphabet::base64url;
+    const std::string x =
+        jwt::base::decode<Alphabet>(jwt::base::pad<Alphabet>(Text(jwk, "x")));
+    const Key key(
+        EVP_PKEY_new_raw_public_key(
+            EVP_PKEY_ED25519, nullptr,
+            reinterpret_cast<const unsigned char*>(x.data()), x.size()),
+        EVP_PKEY_free);
+    return MakeKey<jwt::algorithm::ed25519>(id, PublicPem(key));
+  }
+  throw std::runtime_error("unsupported key");
+}
+
+}  // namespace
+
+std::optional<Jwt> DecodeJwt(const std::string& token) try {
+  const jwt::decoded_jwt<Traits> decoded(token);
+  const Object header = decoded.get_header_json();
+  const Object payload = decoded.get_payload_json();
+  // It names extensions that must be understood, and none is.
+  if (header.contains("crit")) return std::nullopt;
+  Claims claims = {.issuer = Text(payload, "iss"),
+                   .subject = Text(payload, "sub"),
+                   .audiences = Texts(payload, "aud"),
+                   .scopes = Texts(payload, "roles"),
+                   .not_before = Instant(payload, "nbf"),
+                   .expires = Instant(payload, "exp"),
+                   .others = Members(payload)};
+  for (const std::string& words : Texts(payload, "scope")) {
+    for (const std::string_view word : absl::StrSplit(words, ' ')) {
+      claims.scopes.emplace_back(word);
+    }
+  }
+  return Jwt{.algorithm = Text(header, "alg"),
+             .key_id = Text(header, "kid"),
+             .claims = std::move(claims),
+             .signed_part = decoded.get_header_base64() + "." +
+                            decoded.get_payload_base64(),
+             .signature = decoded.get_signature()};
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+bool IsSignedBy(const Jwt& token, const KeySet& keys) {
+  const auto clear = ClearErrorsOnExit();
+  return std::ranges::any_of(keys, [&](const PublicKey& key) {
+    return key.algorithm == token.algorithm &&
+           (key.id.empty() || token.key_id.empty() || key.id == token.key_id) &&
+           key.verifies(token);
+  });
+}
+
+absl::StatusOr<KeySet> ParsePublicKey(const std::string& pem) {
+  const auto clear = ClearErrorsOnExit();
+  std::error_code error;
+  const auto key = jwt::helper::load_public_key_from_string(pem, "", error);
+  if (error || EVP_PKEY_id(key.get()) != EVP_PKEY_ED25519) {
+    return absl::InvalidArgumentError("not an Ed25519 PUBLIC KEY in PEM");
+  }
+  return KeySet{MakeKey<jwt::algorithm::ed25519>("", pem)};
+}
+
+absl::StatusOr<KeySet> ParseJwks(std::string_view json) try {
+  const auto clear = ClearErrorsOnExit();
+  const boost::json::value document = boost::json::parse(json);
+  KeySet keys;
+  for (const boost::json::value& entry : document.at("keys").as_array()) {
+    try {
+      const Object& jwk = entry.as_object();
+      PublicKey key = ParseJwk(jwk);
+      if ((!jwk.contains("use") || Text(jwk, "use") == "sig") &&
+          (!jwk.contains("alg") || Text(jwk, "alg") == key.algorithm)) {
+        keys.push_back(std::move(key));
+      }
+    } catch (const std::exception&) {
+      // RFC 7517 has a reader ignore the keys that it cannot use.
+    }
+  }
+  return keys;
+} catch (const std::exception&) {
+  return absl::InvalidArgumentError("not a JSON Web Key Set");
+}
+
+absl::StatusOr<StringMembers> ParseStringMembers(std::string_view json) try {
+  return Members(boost::json::parse(json).as_object());
+} catch (const std::exception&) {
+  return absl::InvalidArgumentError("not a JSON object");
+}
+
+absl::StatusOr<KeyPair> GenerateKeyPair() try {
+  const Key key(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"), EVP_PKEY_free);
+  KeyPair pair = {.public_key = PublicPem(key)};
+  pair.private_key = Pem([&](BIO* out) {
+    return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0,
+                                    nullptr, nullptr);
+  });
+  return pair;
+} catch (const std::exception&) {
+  return absl::InternalError("OpenSSL could not make an Ed25519 key");
+}
+
+absl::StatusOr<std::string> SignJwt(const Claims& claims,
+                                    const std::string& private_key) {
+  const auto clear = ClearErrorsOnExit();
+  std::error_code error;
+  const auto key =
+      jwt::helper::load_private_key_from_string(private_key, "", error);
+  if (error || EVP_PKEY_id(key.get()) != EVP_PKEY_ED25519) {
+    return absl::InvalidArgumentError("not an Ed25519 PRIVATE KEY in PEM");
+  }
+  jwt::builder<jwt::default_clock, Traits> builder({});
+  builder.set_type("JWT")
+      .set_issuer(claims.issuer)
+      .set_subject(claims.subject)
+      .set_issued_now();
+  // erun reads an audience only as a string.
+  if (!claims.audiences.empty()) builder.set_audience(claims.audiences.front());
+  if (claims.not_before) {
+    builder.set_payload_claim("nbf", absl::ToUnixSeconds(*claims.not_before));
+  }
+  if (claims.expires) {
+    builder.set_payload_claim("exp", absl::ToUnixSeconds(*claims.expires));
+  }
+  builder.set_payload_claim(
+      "scope", boost::json::value(absl::StrJoin(claims.scopes, " ")));
+  for (const auto& [name, value] : claims.others) {
+    builder.set_payload_claim(name, boost::json::value(value));
+  }
+  std::string token =
+      builder.sign(jwt::algorithm::ed25519("", private_key), error);
+  if (error) return absl::InternalError(error.message());
+  return token;
+}
+
+}  // namespace erun::status

@@ -1,0 +1,188 @@
+#include "server/auth/key_source.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "server/base/errors.h"
+#include "server/base/log.h"
+#include "server/base/pool.h"
+#include "server/base/text.h"
+#include "server/files/file_cache.h"
+
+namespace erun::status {
+namespace {
+
+class FileKeySource final : public KeySource {
+ public:
+  explicit FileKeySource(std::string path)
+      : path_(std::move(path)),
+        file_(watcher_, [this](FileReader& reader) { return Read(reader); }) {}
+
+  absl::Status Start() {
+    absl::Status status = file_.Get()->status();
+    started_ = true;
+    return status;
+  }
+
+  Keys IfFresh() override {
+    watcher_.Drain();
+    const auto keys = file_.IfFresh();
+    return keys && keys->ok() ? **keys : nullptr;
+  }
+
+  void Load(Callback<Keys> done) override {
+    pool_.Post([this, done = std::move(done)](absl::Status status) mutable {
+      if (!status.ok()) return done(std::move(status));
+      const auto keys = file_.Get();
+      // Taking the file away is how a key is revoked.
+      done(keys->ok() ? *keys
+                      : Error(ErrorCode::kUnauthenticated,
+                              "the token's issuer has no usable key"));
+    });
+  }
+
+  void Stop() override { pool_.Stop(); }
+
+ private:
+  absl::StatusOr<Keys> Read(FileReader& reader) const {
+    const absl::StatusOr<std::string> pem = reader.Read(path_);
+    absl::StatusOr<KeySet> keys =
+        pem.ok() ? ParsePublicKey(*pem) : pem.status();
+    if (keys.ok()) return std::make_shared<const KeySet>(*std::move(keys));
+    const std::string cause = absl::StrCat(
+        pem.ok() ? absl::StrCat(path_, " is ") : "", keys.status().message());
+    if (started_) LogWarning("refusing an issuer's tokens: " + cause);
+    return Error(ErrorCode::kInvalidArgument, cause);
+  }
+
+  const std::string path_;
+  bool started_ = false;
+  FileWatcher watcher_{/*use_inotify=*/true};
+  Cached<absl::StatusOr<Keys>> file_;
+  Pool pool_{1};
+};
+
+class OidcKeySource final : public KeySource {
+ public:
+  OidcKeySource(std::string issuer, ProviderAccess access)
+      : issuer_(std::move(issuer)), access_(std::move(access)) {}
+
+  Keys IfFresh() override {
+    const absl::Time now = access_.now();
+    const std::lock_guard lock(mutex_);
+    return now < fresh_until_ ? keys_ : nullptr;
+  }
+
+  void Load(Callback<Keys> done) override {
+    pool_.Post([this, seen = fetches_.load(),
+                done = std::move(done)](absl::Status status) mutable {
+      if (!status.ok()) return done(std::move(status));
+      // A fetch that began after this was asked for answers it too.
+      if (seen == fetches_ && !stopping_ && TakeTurn()) Refresh();
+      if (access_.now() < usable_until_) return done(keys_);
+      done(Error(ErrorCode::kUnavailable,
+                 "the keys of the token's issuer cannot be fetched; the "
+                 "server's log says why"));
+    });
+  }
+
+  void Stop() override {
+    stopping_ = true;
+    pool_.Stop();
+  }
+
+ private:
+  // A key that the provider withdraws works for at most kMaxAge. While the
+  // provider is down, the last keys serve until they are kMaxOutage old.
+  static constexpr absl::Duration kMaxAge = absl::Minutes(5);
+  static constexpr absl::Duration kMaxOutage = absl::Hours(1);
+  static constexpr absl::Duration kOutageRetry = absl::Minutes(1);
+  // Anyone can send a token with an unknown key, so fetches are rationed.
+  static constexpr absl::Duration kFetchInterval = absl::Seconds(5);
+  static constexpr int kFetchBurst = 3;
+
+  bool TakeTurn() {
+    const absl::Time now = access_.now();
+    const absl::Time booked = std::max(booked_until_, now) + kFetchInterval;
+    if (booked > now + kFetchBurst * kFetchInterval) return false;
+    booked_until_ = booked;
+    return true;
+  }
+
+  void Refresh() {
+    ++fetches_;
+    absl::StatusOr<KeySet> keys = FetchKeys();
+    if (!keys.ok()) {
+      LogWarning(absl::StrCat("the keys of ", issuer_,
+                              " are unavailable: ", keys.status().message()));
+    }
+    const absl::Time now = access_.now();
+    const std::lock_guard lock(mutex_);
+    if (keys.ok()) {
+      keys_ = std::make_shared<const KeySet>(*std::move(keys));
+      fresh_until_ = now + kMaxAge;
+      usable_until_ = now + kMaxOutage;
+    } else {
+      fresh_until_ =
+          std::clamp(now + kOutageRetry, fresh_until_, usable_until_);
+    }
+  }
+
+  absl::StatusOr<KeySet> FetchKeys() const {
+    const absl::StatusOr<std::string> page = access_.fetch(absl::StrCat(
+        absl::StripSuffix(issuer_, "/"), "/.well-known/openid-configuration"));
+    if (!page.ok()) return page.status();
+    absl::StatusOr<StringMembers> discovery = ParseStringMembers(*page);
+    if (!discovery.ok()) {
+      return absl::UnavailableError("its discovery document is no JSON object");
+    }
+    if (const std::string& named = (*discovery)["issuer"]; named != issuer_) {
+      return absl::UnavailableError("its discovery document names the issuer " +
+                                    Quote(named));
+    }
+    const std::string& url = (*discovery)["jwks_uri"];
+    // A remote provider has no business pointing at this machine's loopback.
+    if (!absl::StartsWith(url, "https://") &&
+        !absl::StartsWith(issuer_, "http://")) {
+      return absl::UnavailableError("its jwks_uri is not https: " + Quote(url));
+    }
+    const absl::StatusOr<std::string> jwks = access_.fetch(url);
+    return jwks.ok() ? ParseJwks(*jwks) : jwks.status();
+  }
+
+  const std::string issuer_;
+  const ProviderAccess access_;
+  std::atomic<uint64_t> fetches_ = 0;
+  std::atomic<bool> stopping_ = false;
+
+  // Only the pool's thread writes these, under the lock; it reads them freely.
+  std::mutex mutex_;
+  Keys keys_;
+  absl::Time fresh_until_ = absl::InfinitePast();
+  // Only the pool's thread uses these.
+  absl::Time usable_until_ = absl::InfinitePast();
+  absl::Time booked_until_ = absl::InfinitePast();
+
+  Pool pool_{1};
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<KeySource>> NewFileKeySource(std::string path) {
+  auto source = std::make_unique<FileKeySource>(std::move(path));
+  if (absl::Status status = source->Start(); !status.ok()) return status;
+  return source;
+}
+
+std::unique_ptr<KeySource> NewOidcKeySource(std::string issuer,
+                                            ProviderAccess access) {
+  return std::make_unique<OidcKeySource>(std::move(issuer), std::move(access));
+}
+
+}  // namespace erun::status
