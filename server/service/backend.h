@@ -40,9 +40,16 @@ class Backend {
   virtual Visibility VisibleTo(const Caller& caller) const = 0;
 
   // Returns the visible environments by tenant, then name. It blocks, but never
-  // on a diagnosis. With a watcher it is called on each change and each second.
+  // on a diagnosis. It reflects every write that returned before it began.
   virtual absl::StatusOr<std::vector<Glance>> Survey(
       const Visibility& visibility) = 0;
+
+  // The same for a watch, which calls it on each change and each second. It may
+  // leave out a change that OnChange() has yet to announce.
+  virtual absl::StatusOr<std::vector<Glance>> Resurvey(
+      const Visibility& visibility) {
+    return Survey(visibility);
+  }
 
   // Has `changed` called, with a tenant or "" for all, when a Survey() would
   // differ for a reason other than the clock. Called once, before any Survey().
