@@ -13,3 +13,4 @@ format '\.(cc|h)$' clang-format -i
 format '(BUILD|\.bazel|\.bzl|WORKSPACE)$' buildifier
 format '^proto/erun/.*\.proto$' -n1 buf format --write --path
 format '\.py$' ruff format --quiet
+format '\.go$' "$ROOT/dev" with go gofmt -w

@@ -93,3 +93,8 @@ build_programs() {
 sources() {
   git -C "$ROOT" ls-files -z --cached --others --exclude-standard -- "$@"
 }
+
+# Prints the version that the programs report.
+project_version() {
+  sed -n 's/.*kVersion = "\(.*\)";/\1/p' "$ROOT/server/base/version.h"
+}
