@@ -1,0 +1,61 @@
+#include "client/hook/payload.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "server/base/text.h"
+#include "server/store/core/error.h"
+#include "server/store/core/json.h"
+
+namespace erun::status::hook {
+namespace {
+
+Signal SignalOf(const Agent& agent, const JsonObject& json) {
+  // Cursor runs the hooks in Claude Code's settings, and is not Claude Code.
+  if (!json.Text("cursor_version").empty()) return Signal::kNone;
+  const std::string_view event = json.Text("hook_event_name");
+  for (const Mapping& row : agent.mappings) {
+    if (row.event == event &&
+        (row.field.empty() || json.Text(row.field) == row.value)) {
+      return row.signal;
+    }
+  }
+  return Signal::kNone;
+}
+
+std::optional<size_t> BackgroundSubagents(const JsonObject& json) {
+  try {
+    if (json.TypeOf("background_tasks") != JsonObject::Type::kNull) {
+      // A background shell may be a server that never ends.
+      return std::ranges::count(
+          json.Objects("background_tasks"), "subagent",
+          [](const JsonObject& task) { return task.Text("type"); });
+    }
+  } catch (const StoreError&) {
+    // A shape that we do not know must not cost us the event.
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Payload Payload::Parse(const Agent& agent, std::string_view json) {
+  const JsonObject fields(json);
+  const auto field = [&](std::string_view key, size_t max_bytes = 200) {
+    const bool is_string = fields.TypeOf(key) == JsonObject::Type::kString;
+    return std::string(is_string ? fields.Text(key).substr(0, max_bytes) : "");
+  };
+  return {.signal = SignalOf(agent, fields),
+          .session_id = std::string(Trim(field("session_id", 4096))),
+          .folder = field("cwd", 4096),
+          .turn = field(agent.turn_field),
+          .call = {.subagent = field("agent_id"),
+                   .id = field("tool_use_id"),
+                   .tool = field("tool_name"),
+                   .input_digest = Digest(fields.Text("tool_input"))},
+          .exit_reason = field("reason"),
+          .background_subagents = BackgroundSubagents(fields)};
+}
+
+}  // namespace erun::status::hook
