@@ -27,6 +27,7 @@ constexpr ErrorKind kKinds[] = {
     {kTooLarge, "TOO_LARGE", 413, Grpc::kResourceExhausted},
     {kInvalidConfig, "INVALID_CONFIG", 500, Grpc::kFailedPrecondition},
     {kUnsupported, "UNSUPPORTED", 501, Grpc::kUnimplemented},
+    {kDeadlineExceeded, "DEADLINE_EXCEEDED", 504, Grpc::kDeadlineExceeded},
     {kInternal, "INTERNAL_SERVER_ERROR", 500, Grpc::kInternal},
     {kUnavailable, "INTERNAL_SERVER_ERROR", 500, Grpc::kUnavailable},
 };

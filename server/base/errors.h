@@ -22,6 +22,7 @@ enum class ErrorCode : uint8_t {
   kTooLarge,
   kInvalidConfig,
   kUnsupported,
+  kDeadlineExceeded,  // The caller's own deadline.
   kInternal,
   kUnavailable,  // kInternal, where a retry may help.
 };

@@ -1,0 +1,106 @@
+// What the protos say, as the generators need it.
+#ifndef PROTO_PLUGIN_MODEL_H_
+#define PROTO_PLUGIN_MODEL_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "erun/json/v1/options.pb.h"
+#include "google/protobuf/descriptor.h"
+
+namespace erun::json::plugin {
+
+namespace pb = google::protobuf;
+
+// What one value of a field is in JSON.
+enum class Kind : uint8_t {
+  kUnsupported,
+  kBool,
+  kInteger,
+  kString,
+  kEnum,
+  kTime,
+  kNanoseconds,
+  kObject,
+};
+
+// An RPC's `google.api.http` rule. Fields that are not named are null.
+struct Route {
+  std::string verb;  // In capitals; empty if there is no rule.
+  std::string path;
+  std::string body;
+  const pb::FieldDescriptor* body_field = nullptr;
+  const pb::FieldDescriptor* response_field = nullptr;
+  std::vector<const pb::FieldDescriptor*> path_fields;
+  std::vector<const pb::FieldDescriptor*> query_fields;
+  int status = 200;
+};
+
+// Refuses a construct that the generators do not support, naming its place.
+// Everything else here takes a file that passed.
+absl::Status Validate(const pb::FileDescriptor& file);
+
+// The field that describes each value: for a map, its entries' `value`.
+const pb::FieldDescriptor& ValueField(const pb::FieldDescriptor& field);
+Kind KindOf(const pb::FieldDescriptor& field);
+Route RouteOf(const pb::MethodDescriptor& method);
+
+// A file's types, nested ones included and map entries left out.
+std::vector<const pb::Descriptor*> MessagesOf(const pb::FileDescriptor& file);
+std::vector<const pb::EnumDescriptor*> EnumsOf(const pb::FileDescriptor& file);
+
+inline const v1::FieldRules& RulesOf(const pb::FieldDescriptor& field) {
+  return field.options().GetExtension(v1::field);
+}
+inline const v1::MethodRules& RulesOf(const pb::MethodDescriptor& method) {
+  return method.options().GetExtension(v1::method);
+}
+inline const v1::ServiceRules& RulesOf(const pb::ServiceDescriptor& service) {
+  return service.options().GetExtension(v1::service);
+}
+inline const std::string& SpellingOf(const pb::EnumValueDescriptor& value) {
+  return value.options().GetExtension(v1::spelling);
+}
+
+// Returns all of a descriptor's children of one sort, for a range-for.
+template <typename Parent, typename Child>
+std::vector<const Child*> Each(const Parent& parent,
+                               const Child* (Parent::*get)(int) const,
+                               int count) {
+  std::vector<const Child*> children;
+  children.reserve(count);
+  for (int i = 0; i < count; ++i) children.push_back((parent.*get)(i));
+  return children;
+}
+inline auto FieldsOf(const pb::Descriptor& type) {
+  return Each(type, &pb::Descriptor::field, type.field_count());
+}
+inline auto MethodsOf(const pb::ServiceDescriptor& service) {
+  return Each(service, &pb::ServiceDescriptor::method, service.method_count());
+}
+// Less the zero value, which is never spelled.
+inline auto SpelledValuesOf(const pb::EnumDescriptor& type) {
+  auto values = Each(type, &pb::EnumDescriptor::value, type.value_count());
+  values.erase(values.begin());
+  return values;
+}
+
+// Returns an element's leading comment, on one line.
+template <typename Descriptor>
+std::string CommentOf(const Descriptor& element) {
+  pb::SourceLocation location;
+  if (!element.GetSourceLocation(&location)) return "";
+  std::string text =
+      absl::StrReplaceAll(location.leading_comments, {{"\n", " "}});
+  absl::RemoveExtraAsciiWhitespace(&text);
+  return text;
+}
+
+}  // namespace erun::json::plugin
+
+#endif  // PROTO_PLUGIN_MODEL_H_

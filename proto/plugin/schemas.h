@@ -1,0 +1,20 @@
+// Describes what the encoders write, as JSON Schema 2020-12.
+#ifndef PROTO_PLUGIN_SCHEMAS_H_
+#define PROTO_PLUGIN_SCHEMAS_H_
+
+#include <string>
+
+#include "google/protobuf/descriptor.h"
+
+namespace erun::json::plugin {
+
+// Returns a service's OpenAPI 3.1 document, compact.
+std::string OpenApiDocument(const google::protobuf::ServiceDescriptor& service);
+
+// Returns an RPC's entry in MCP's `tools/list`, compact, or "" if it is no
+// tool. Throws if the tool's `meta` is not JSON.
+std::string ToolDefinition(const google::protobuf::MethodDescriptor& method);
+
+}  // namespace erun::json::plugin
+
+#endif  // PROTO_PLUGIN_SCHEMAS_H_

@@ -1,0 +1,318 @@
+#include "proto/runtime/decoder.h"
+
+#include <simdjson.h>
+#include <utf8_range.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/time.h"
+#include "erun/json/v1/options.pb.h"
+#include "google/protobuf/duration.pb.h"
+#include "server/base/proto_time.h"
+#include "server/base/text.h"
+
+namespace erun::json {
+namespace {
+
+namespace pb = google::protobuf;
+using Field = pb::FieldDescriptor;
+using simdjson::dom::element;
+
+absl::Status MustBe(std::string_view name, std::string_view what) {
+  return absl::InvalidArgumentError(absl::StrCat(name, " must be ", what));
+}
+
+// One value's place in a message: a singular field, or a list's next element.
+class Slot {
+ public:
+  Slot(pb::Message* message, const Field& field, std::string name)
+      : message_(message), field_(field), name_(std::move(name)) {}
+
+  const Field& field() const { return field_; }
+  const std::string& name() const { return name_; }
+
+  void SetBool(bool value) const {
+    Put(&pb::Reflection::SetBool, &pb::Reflection::AddBool, value);
+  }
+  void SetDouble(double value) const {
+    Put(&pb::Reflection::SetDouble, &pb::Reflection::AddDouble, value);
+  }
+
+  absl::Status SetInteger(std::optional<int64_t> value) const {
+    if (field_.cpp_type() == Field::CPPTYPE_INT64) {
+      if (!value) return MustBe(name_, "a 64-bit integer");
+      Put(&pb::Reflection::SetInt64, &pb::Reflection::AddInt64, *value);
+    } else {
+      if (!value || !std::in_range<int32_t>(*value)) {
+        return MustBe(name_, "a 32-bit integer");
+      }
+      Put(&pb::Reflection::SetInt32, &pb::Reflection::AddInt32,
+          static_cast<int32_t>(*value));
+    }
+    return absl::OkStatus();
+  }
+
+  // For a string or an enum.
+  absl::Status SetText(std::string_view text) const {
+    if (field_.enum_type() == nullptr) {
+      Put<std::string>(&pb::Reflection::SetString, &pb::Reflection::AddString,
+                       std::string(text));
+    } else if (text = status::Trim(text); !text.empty()) {
+      const absl::StatusOr<int> number =
+          ParseEnum(field_.enum_type(), text, name_);
+      if (!number.ok()) return number.status();
+      Put(&pb::Reflection::SetEnumValue, &pb::Reflection::AddEnumValue,
+          *number);
+    }
+    return absl::OkStatus();
+  }
+
+  pb::Message* MutableMessage() const {
+    const pb::Reflection& reflection = *message_->GetReflection();
+    return field_.is_repeated() ? reflection.AddMessage(message_, &field_)
+                                : reflection.MutableMessage(message_, &field_);
+  }
+
+ private:
+  template <typename T>
+  using Setter = void (pb::Reflection::*)(pb::Message*, const Field*, T) const;
+
+  template <typename T>
+  void Put(Setter<T> set, Setter<T> add, T value) const {
+    (message_->GetReflection()->*(field_.is_repeated() ? add : set))(
+        message_, &field_, std::move(value));
+  }
+
+  pb::Message* message_;
+  const Field& field_;
+  std::string name_;
+};
+
+std::optional<int64_t> Integer(element value) {
+  if (value.is_int64()) return value.get_int64().value_unsafe();
+  // To JSON Schema, 1.0 is an integer.
+  const double number = value.is_double() ? value.get_double().value() : NAN;
+  if (std::abs(number) < 0x1p53 && number == std::trunc(number)) return number;
+  return std::nullopt;
+}
+
+absl::Status DecodeTime(element value, const Slot& slot) {
+  const absl::Time zero = absl::FromUnixSeconds(-62135596800);
+  const absl::Time end = absl::FromUnixSeconds(253402300800);  // Year 10000.
+  std::string_view text;
+  absl::Time time;
+  if (value.get(text) != simdjson::SUCCESS ||
+      !absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) ||
+      time < zero || time >= end) {
+    return MustBe(slot.name(), "an RFC 3339 time");
+  }
+  if (time != zero) {
+    status::SetTime(time,
+                    pb::DownCastMessage<pb::Timestamp>(slot.MutableMessage()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DecodeNanoseconds(element value, const Slot& slot) {
+  const std::optional<int64_t> nanos = Integer(value);
+  if (!nanos) return MustBe(slot.name(), "a number of nanoseconds");
+  auto* duration = pb::DownCastMessage<pb::Duration>(slot.MutableMessage());
+  duration->set_seconds(*nanos / 1'000'000'000);
+  duration->set_nanos(static_cast<int32_t>(*nanos % 1'000'000'000));
+  return absl::OkStatus();
+}
+
+const Field* FindField(const pb::Descriptor& type, std::string_view key,
+                       Source source) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const Field* field = type.field(i);
+    if (source == Source::kToolArguments) {
+      const std::string& name =
+          field->options().GetExtension(v1::field).argument();
+      if (key == (name.empty() ? field->json_name() : name)) return field;
+    } else if (absl::EqualsIgnoreCase(key, field->json_name()) ||
+               (source == Source::kHttpBody && key == field->name())) {
+      return field;
+    }
+  }
+  return nullptr;
+}
+
+absl::Status DecodeObject(element value, pb::Message* message,
+                          const std::string& name, Source source);
+
+absl::Status DecodeValue(element value, const Slot& slot, Source source) {
+  if (value.is_null()) return absl::OkStatus();
+  switch (slot.field().cpp_type()) {
+    case Field::CPPTYPE_BOOL:
+      if (!value.is_bool()) return MustBe(slot.name(), "true or false");
+      slot.SetBool(value.get_bool().value());
+      return absl::OkStatus();
+    case Field::CPPTYPE_DOUBLE:
+      if (!value.is_number()) return MustBe(slot.name(), "a number");
+      slot.SetDouble(value.get_double().value());
+      return absl::OkStatus();
+    case Field::CPPTYPE_INT32:
+    case Field::CPPTYPE_INT64:
+      return slot.SetInteger(Integer(value));
+    case Field::CPPTYPE_STRING:
+    case Field::CPPTYPE_ENUM:
+      if (!value.is_string()) return MustBe(slot.name(), "a string");
+      return slot.SetText(value.get_string().value());
+    case Field::CPPTYPE_MESSAGE:
+      switch (slot.field().message_type()->well_known_type()) {
+        case pb::Descriptor::WELLKNOWNTYPE_TIMESTAMP:
+          return DecodeTime(value, slot);
+        case pb::Descriptor::WELLKNOWNTYPE_DURATION:
+          return DecodeNanoseconds(value, slot);
+        default:
+          return DecodeObject(value, slot.MutableMessage(), slot.name(),
+                              source);
+      }
+    default:
+      return absl::InternalError(slot.name() + " has an unsupported type");
+  }
+}
+
+absl::Status DecodeField(element value, const Slot& slot, Source source) {
+  if (!slot.field().is_repeated() || value.is_null()) {
+    return DecodeValue(value, slot, source);
+  }
+  absl::Status status;
+  if (slot.field().is_map()) {
+    simdjson::dom::object entries;
+    if (value.get(entries)) return MustBe(slot.name(), "an object");
+    const pb::Descriptor& type = *slot.field().message_type();
+    for (const auto [key, item] : entries) {
+      pb::Message* entry = slot.MutableMessage();
+      const std::string name =
+          absl::StrCat(slot.name(), ".", status::Quote(key));
+      status.Update(Slot(entry, *type.map_key(), name).SetText(key));
+      status.Update(
+          DecodeValue(item, {entry, *type.map_value(), name}, source));
+    }
+  } else {
+    simdjson::dom::array items;
+    if (value.get(items)) return MustBe(slot.name(), "an array");
+    for (const element item : items) {
+      status.Update(DecodeValue(item, slot, source));
+    }
+  }
+  return status;
+}
+
+// `name` is the path of keys to `value`, and empty at the root.
+absl::Status DecodeObject(element value, pb::Message* message,
+                          const std::string& name, Source source) {
+  simdjson::dom::object members;
+  if (value.get(members)) {
+    return MustBe(name.empty() ? "the JSON" : name, "an object");
+  }
+  for (const auto [key, member] : members) {
+    const Field* field = FindField(*message->GetDescriptor(), key, source);
+    if (field == nullptr && source == Source::kToolArguments) {
+      return absl::InvalidArgumentError("unknown argument " +
+                                        status::Quote(key));
+    }
+    if (field == nullptr) continue;
+    const Slot slot(message, *field,
+                    absl::StrCat(name, name.empty() ? "" : ".", key));
+    if (absl::Status status = DecodeField(member, slot, source); !status.ok()) {
+      return status;
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::string Describe(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::EMPTY:
+      return "it is empty";
+    case simdjson::DEPTH_ERROR:
+      return absl::StrCat("it nests more than ", kMaxDepth, " deep");
+    case simdjson::TAPE_ERROR:
+      return "a bracket, comma, colon or quote is missing or out of place";
+    default:
+      // Less the code's name, which comes first.
+      const std::string_view message = simdjson::error_message(error);
+      return std::string(status::Trim(message.substr(message.find(':') + 1)));
+  }
+}
+
+}  // namespace
+
+absl::Status Decode(std::string_view json, pb::Message* message,
+                    Source source) {
+  const simdjson::padded_string padded(json);
+  simdjson::dom::parser parser;
+  element root;
+  simdjson::error_code error = parser.allocate(json.size(), kMaxDepth + 1);
+  if (!error) error = parser.parse(padded).get(root);
+  simdjson::dom::document_stream values;
+  if (error == simdjson::TAPE_ERROR && source == Source::kHttpBody &&
+      !parser.parse_many(padded, json.size()).get(values) &&
+      !(*values.begin()).get(root)) {
+    error = simdjson::SUCCESS;
+  }
+  if (error) {
+    return absl::InvalidArgumentError("invalid JSON: " + Describe(error));
+  }
+  return DecodeObject(root, message, "", source);
+}
+
+absl::Status SetFromText(const Field& field, std::string_view text,
+                         pb::Message* message) {
+  const Slot slot(message, field, std::string(field.name()));
+  if (!utf8_range_IsValid(text.data(), text.size())) {
+    return MustBe(slot.name(), "UTF-8");
+  }
+  switch (field.cpp_type()) {
+    case Field::CPPTYPE_BOOL: {
+      // As Go's strconv.ParseBool, for which grpc-gateway's clients are
+      // written.
+      constexpr std::string_view kWords[] = {"1",    "t",     "T",     "true",
+                                             "True", "TRUE",  "0",     "f",
+                                             "F",    "false", "False", "FALSE"};
+      const auto index = std::ranges::find(kWords, text) - kWords;
+      if (index == std::ssize(kWords)) {
+        return MustBe(slot.name(), "true or false; got " + status::Quote(text));
+      }
+      slot.SetBool(index < std::ssize(kWords) / 2);
+      return absl::OkStatus();
+    }
+    case Field::CPPTYPE_INT32:
+    case Field::CPPTYPE_INT64: {
+      int64_t number = 0;
+      return slot.SetInteger(absl::SimpleAtoi(text, &number)
+                                 ? std::optional(number)
+                                 : std::nullopt);
+    }
+    default:
+      return slot.SetText(text);
+  }
+}
+
+absl::StatusOr<int> ParseEnum(const pb::EnumDescriptor& type,
+                              std::string_view spelling,
+                              std::string_view name) {
+  std::vector<std::string_view> spellings;
+  for (int i = 0; i < type.value_count(); ++i) {
+    const pb::EnumValueDescriptor& value = *type.value(i);
+    if (value.number() == 0) continue;
+    spellings.push_back(value.options().GetExtension(v1::spelling));
+    if (spellings.back() == spelling) return value.number();
+  }
+  return MustBe(name, absl::StrCat("one of ", absl::StrJoin(spellings, ", "),
+                                   "; got ", status::Quote(spelling)));
+}
+
+}  // namespace erun::json
