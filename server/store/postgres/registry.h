@@ -1,0 +1,44 @@
+#ifndef SERVER_STORE_POSTGRES_REGISTRY_H_
+#define SERVER_STORE_POSTGRES_REGISTRY_H_
+
+#include <string>
+#include <vector>
+
+#include "erun/status/v1/service.pb.h"
+#include "server/base/callback.h"
+#include "server/base/target.h"
+#include "server/store/postgres/database.h"
+
+namespace erun::status::postgres {
+
+// Each tenant's environments. A target's environment is a name or a UUID.
+// Thread-safe, and never blocks its caller.
+class Registry {
+ public:
+  explicit Registry(Database& database) : database_(database) {}
+
+  // `request` arrives trimmed and valid. A name that is taken is CONFLICT.
+  void Create(const std::string& tenant,
+              const v1::CreateEnvironmentRequest& request,
+              Callback<v1::RegisteredEnvironment> done);
+
+  // Gives them by name.
+  void List(const std::string& tenant,
+            Callback<std::vector<v1::RegisteredEnvironment>> done);
+
+  void Get(const Target& target, Callback<v1::RegisteredEnvironment> done);
+
+  // Deletes its sessions too, and gives what it was.
+  void Delete(const Target& target, Callback<v1::RegisteredEnvironment> done);
+
+ private:
+  // Gives a query's one row, or the error `if_none`.
+  void One(Query query, absl::Status if_none,
+           Callback<v1::RegisteredEnvironment> done);
+
+  Database& database_;
+};
+
+}  // namespace erun::status::postgres
+
+#endif  // SERVER_STORE_POSTGRES_REGISTRY_H_
