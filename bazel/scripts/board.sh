@@ -1,0 +1,57 @@
+# Checks the board's sources, and finds a browser for its tests. Sourced by the
+# verbs that need it.
+
+# Runs Biome's linter and formatter, with any arguments, then the type checker.
+lint_board() (
+  need web
+  cd "$ROOT/server/transport/board" || exit
+  biome check --error-on-warnings "$@" &&
+    CONDA_PREFIX=$TOOLS/web tsc --project .
+)
+
+# Unpacks Debian's Chromium, and the libraries that this system lacks for it,
+# into a folder. It installs nothing, so it needs no root.
+unpack_chromium() {
+  local folder=$1 package
+  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt"
+    -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+  rm -rf "$folder"
+  mkdir -p "$folder"/apt/{lists,archives}/partial
+  "${apt[@]}" update || say "some of apt's sources could not be read"
+  "${apt[@]}" install --yes --download-only --no-install-recommends chromium fonts-dejavu-core || return
+  for package in "$folder"/apt/archives/*.deb; do
+    dpkg-deb --extract "$package" "$folder" || return
+  done
+  rm -rf "$folder/apt"
+  [[ -x $folder/usr/lib/chromium/chromium ]] || return
+
+  cat >"$folder/fonts.conf" <<'END'
+<fontconfig>
+  <dir prefix="relative">usr/share/fonts</dir>
+  <include ignore_missing="yes">/etc/fonts/fonts.conf</include>
+  <cachedir prefix="relative">font-cache</cachedir>
+</fontconfig>
+END
+  cat >"$folder/chromium" <<'END'
+#!/bin/sh
+here=$(dirname "$0")
+libraries=$here/usr/lib/x86_64-linux-gnu
+export LD_LIBRARY_PATH="$libraries:$libraries/pulseaudio:$here/lib/x86_64-linux-gnu"
+export FONTCONFIG_FILE="$here/fonts.conf"
+exec "$here/usr/lib/chromium/chromium" "$@"
+END
+  chmod +x "$folder/chromium"
+}
+
+# Exports CHROMIUM, unless it is set: one on PATH, else Debian's in .tools.
+need_chromium() {
+  local name
+  for name in chromium chromium-browser google-chrome; do
+    CHROMIUM=${CHROMIUM:-$(command -v "$name" || true)}
+  done
+  export CHROMIUM=${CHROMIUM:-$TOOLS/chromium/chromium}
+  [[ $CHROMIUM == "$TOOLS/chromium/chromium" && ! -x $CHROMIUM ]] || return 0
+  say "unpacking Chromium into .tools"
+  unpack_chromium "$TOOLS/chromium" >&2 ||
+    die "could not get Chromium through apt; install it, or set CHROMIUM to its path"
+}
