@@ -3,6 +3,7 @@
 #define SERVER_SERVICE_BORROW_H_
 
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "absl/log/absl_check.h"
@@ -15,7 +16,7 @@ namespace erun::status {
 inline void KeepAlive(std::shared_ptr<const void> snapshot,
                       const google::protobuf::MessageLite& response) {
   ABSL_CHECK(response.GetArena() != nullptr);
-  google::protobuf::Arena::Create<std::shared_ptr<const void>>(
+  std::ignore = google::protobuf::Arena::Create<std::shared_ptr<const void>>(
       response.GetArena(), std::move(snapshot));
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "absl/status/statusor.h"
 #include "erun/status/v1/service.pb.h"
@@ -43,6 +44,7 @@ class Service {
   void Stop();
 
  private:
+  std::once_flag following_, stopped_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Feeds> feeds_;
   std::unique_ptr<Handlers> handlers_;

@@ -1,0 +1,79 @@
+#ifndef SERVER_SERVICE_HANDLERS_H_
+#define SERVER_SERVICE_HANDLERS_H_
+
+#include <string_view>
+
+#include "erun/status/v1/service.pb.h"
+#include "server/base/pool.h"
+#include "server/base/text.h"
+#include "server/service/backend.h"
+
+namespace erun::status {
+
+// A member for each unary RPC, which the generated Dispatch() finds by name.
+// The caller's scope is already checked.
+class Handlers {
+ public:
+  explicit Handlers(Backend& backend) : backend_(backend) {}
+
+  // Returns what an overview or a watch shows, given the request's `tenant`.
+  absl::StatusOr<Visibility> Narrow(const Caller& caller,
+                                    std::string_view tenant) const;
+
+  void Stop() { surveys_.Stop(); }
+
+  // The same on every backend.
+  void ListAISessions(const v1::ListAISessionsRequest& request,
+                      v1::AISessionsResult* response, const Call& call,
+                      Done done);
+  void ReportAISession(const v1::ReportAISessionRequest& request,
+                       v1::AISessionStatus* response, const Call& call,
+                       Done done);
+  void GetOverview(const v1::GetOverviewRequest& request,
+                   v1::Overview* response, const Call& call, Done done);
+
+  // One backend's own.
+  void GetReadModel(const v1::GetReadModelRequest& request,
+                    v1::EnvironmentReadModel* response, const Call& call,
+                    Done done) {
+    backend_.GetReadModel(call, request, response, std::move(done));
+  }
+  void GetExplanation(const v1::GetExplanationRequest& request,
+                      v1::Explanation* response, const Call& call, Done done) {
+    backend_.GetExplanation(call, request, response, std::move(done));
+  }
+  void GetListing(const v1::GetListingRequest&, v1::ListResult* response,
+                  const Call& call, Done done) {
+    backend_.GetListing(call, response, std::move(done));
+  }
+  void CreateEnvironment(const v1::CreateEnvironmentRequest& request,
+                         v1::RegisteredEnvironment* response, const Call& call,
+                         Done done) {
+    backend_.CreateEnvironment(call, request, response, std::move(done));
+  }
+  void ListEnvironments(const v1::ListEnvironmentsRequest&,
+                        v1::ListEnvironmentsResponse* response,
+                        const Call& call, Done done) {
+    backend_.ListEnvironments(call, response, std::move(done));
+  }
+  void GetEnvironment(const v1::GetEnvironmentRequest& request,
+                      v1::RegisteredEnvironment* response, const Call& call,
+                      Done done) {
+    backend_.GetEnvironment(call, Trim(request.environment_id()), response,
+                            std::move(done));
+  }
+  void DeleteEnvironment(const v1::DeleteEnvironmentRequest& request,
+                         v1::DeleteEnvironmentResponse*, const Call& call,
+                         Done done) {
+    backend_.DeleteEnvironment(call, Trim(request.environment_id()),
+                               std::move(done));
+  }
+
+ private:
+  Backend& backend_;
+  Pool surveys_{2};
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_SERVICE_HANDLERS_H_

@@ -1,0 +1,77 @@
+#include "server/service/service.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/errors.h"
+#include "server/service/backend.h"
+#include "server/service/feeds.h"
+#include "server/service/handlers.h"
+
+namespace erun::status {
+namespace {
+
+using Api = v1::StatusServiceApi;
+
+// The gate that every RPC passes.
+absl::Status Admit(const json::Method& method, const Call& call) {
+  if (!call.caller.Has(method.scope)) {
+    return Error(ErrorCode::kForbidden, absl::StrCat(method.name, " needs the ",
+                                                     method.scope, " scope"));
+  }
+  // A report's body is judged once its target is found.
+  return &method == &Api::kReportAISession ? absl::OkStatus() : call.body_error;
+}
+
+}  // namespace
+
+Service::Service(std::unique_ptr<Backend> backend)
+    : backend_(std::move(backend)),
+      feeds_(std::make_unique<Feeds>([this](const Visibility& visibility) {
+        return backend_->Resurvey(visibility);
+      })),
+      handlers_(std::make_unique<Handlers>(*backend_)) {}
+
+Service::~Service() {
+  Stop();
+  backend_ = nullptr;  // First, since it calls the feeds.
+}
+
+void Service::Invoke(const json::Method& method, const Call& call,
+                     const google::protobuf::Message& request,
+                     google::protobuf::Message* response, Done done) {
+  if (absl::Status refusal = Admit(method, call); !refusal.ok()) {
+    return done(std::move(refusal));
+  }
+  Api::Dispatch(*handlers_, method, request, response, call, std::move(done));
+}
+
+absl::StatusOr<std::unique_ptr<Stream>> Service::Watch(
+    const Call& call, const v1::WatchRequest& request,
+    std::function<void()> wake) {
+  if (absl::Status refusal = Admit(Api::kWatch, call); !refusal.ok()) {
+    return refusal;
+  }
+  const absl::StatusOr<Visibility> visibility =
+      handlers_->Narrow(call.caller, request.tenant());
+  if (!visibility.ok()) return visibility.status();
+  // Not before the first watch, so that a one-off read starts no thread.
+  std::call_once(following_, [this] {
+    backend_->OnChange(
+        [this](std::string_view tenant) { feeds_->Changed(tenant); });
+  });
+  return feeds_->Open(*visibility, call.caller.expires, std::move(wake));
+}
+
+void Service::CheckReady(Done done) { backend_->CheckReady(std::move(done)); }
+
+void Service::Stop() {
+  std::call_once(stopped_, [this] {
+    feeds_->Stop();
+    handlers_->Stop();
+    backend_->Stop();
+  });
+}
+
+}  // namespace erun::status

@@ -1,0 +1,46 @@
+// Where and how a server listens.
+#ifndef SERVER_TRANSPORT_LISTENER_H_
+#define SERVER_TRANSPORT_LISTENER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace erun::status {
+
+struct Address {
+  // Reads HOST:PORT, resolving a name. An empty host means every interface.
+  static absl::StatusOr<Address> Parse(std::string_view text);
+
+  std::string ToString() const;
+
+  std::string ip;
+  uint16_t port = 0;
+};
+
+// Whether `host`, a name or an IP address without brackets, is this machine's
+// loopback whatever DNS says.
+bool IsLoopback(std::string_view host);
+
+// Returns why nothing can listen on `address` now, as a failed status.
+absl::Status WhyNotListening(std::string_view protocol, const Address& address);
+
+// A certificate chain and its key, in PEM.
+struct TlsIdentity {
+  std::string certificates;
+  std::string key;
+};
+
+struct Listener {
+  Address address;
+  std::optional<TlsIdentity> tls;
+  size_t max_connections = 0;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_TRANSPORT_LISTENER_H_

@@ -1,0 +1,182 @@
+#include "server/transport/site.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/errors.h"
+#include "server/transport/board/assets.h"
+#include "server/transport/mcp.h"
+
+namespace erun::status {
+namespace {
+
+using Exchange = std::shared_ptr<HttpExchange>;
+
+constexpr std::string_view kMetadataPath =
+    "/.well-known/oauth-protected-resource";
+constexpr std::string_view kMcpMetadataPath =
+    "/.well-known/oauth-protected-resource/mcp";
+
+constexpr std::string_view kBoardHeaders =
+    "Content-Security-Policy: default-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'\r\n"
+    "Referrer-Policy: no-referrer\r\n";
+
+constexpr std::string_view kPreflightHeaders =
+    "Access-Control-Allow-Methods: GET, POST, DELETE\r\n"
+    "Access-Control-Allow-Headers: Authorization, Content-Type, Grpc-Timeout, "
+    "MCP-Protocol-Version, Mcp-Method, Mcp-Name\r\n"
+    "Access-Control-Max-Age: 600\r\n";
+
+// The server's URL as this client reached it, fit to go between quotes.
+std::string BaseUrl(const HttpExchange& exchange) {
+  const bool secure =
+      exchange.secure() || exchange.Header("X-Forwarded-Proto") == "https";
+  return absl::StrCat(secure ? "https://" : "http://",
+                      absl::StrReplaceAll(exchange.Header("Host"),
+                                          {{"\"", "%22"}, {"\\", "%5C"}}));
+}
+
+// RFC 9728: where an MCP client can get a token.
+void ServeResourceMetadata(HttpExchange& exchange,
+                           const std::vector<std::string>& issuers) {
+  json::Writer out;
+  out.Raw(R"({"resource":)");
+  out.String(BaseUrl(exchange) + "/mcp");
+  out.Raw(R"("scopes_supported":["erun:read"],"authorization_servers":[)");
+  for (const std::string& issuer : issuers) out.String(issuer);
+  out.Close(']');
+  out.Close('}');
+  exchange.Respond({200, kJsonType, {out.json(), "\n"}});
+}
+
+void RespondToMcp(HttpExchange& exchange, const McpReply& reply,
+                  bool has_metadata) {
+  std::string challenge;
+  if (reply.http_status == 401 || reply.http_status == 403) {
+    challenge = absl::StrCat(
+        "WWW-Authenticate: Bearer ",
+        reply.http_status == 403 ? R"(error="insufficient_scope", )" : "",
+        R"(scope="erun:read")");
+    if (has_metadata) {
+      absl::StrAppend(&challenge, R"(, resource_metadata=")", BaseUrl(exchange),
+                      kMcpMetadataPath, "\"");
+    }
+    challenge += "\r\n";
+  }
+  exchange.Respond({reply.http_status,
+                    reply.json.empty() ? "" : kJsonType,
+                    {reply.json},
+                    challenge});
+}
+
+void RefuseMethod(HttpExchange& exchange, std::string_view allowed) {
+  RespondWithError(exchange,
+                   Error(ErrorCode::kMethodNotAllowed,
+                         absl::StrCat("this route takes ", allowed)),
+                   absl::StrCat("Allow: ", allowed, "\r\n"));
+}
+
+}  // namespace
+
+Site::Site(const Application& application, OriginPolicy origins, bool serve_mcp)
+    : application_(application),
+      origins_(std::move(origins)),
+      serve_mcp_(serve_mcp),
+      gateway_(application) {
+  AddPages();
+}
+
+void Site::AddPages() {
+  for (const Asset& asset : BoardAssets()) {
+    pages_[asset.path] = [&asset](const Exchange& exchange) {
+      exchange->Respond({200, asset.content_type, {asset.body}, kBoardHeaders});
+    };
+  }
+  pages_["/openapi.json"] = [](const Exchange& exchange) {
+    exchange->Respond(
+        {200, kJsonType, {v1::StatusServiceApi::OpenApi(), "\n"}});
+  };
+  pages_["/healthz"] = [](const Exchange& exchange) {
+    exchange->Respond({.status = 204});
+  };
+  pages_["/readyz"] = [this](const Exchange& exchange) {
+    application_.service.CheckReady([exchange](const absl::Status& ready) {
+      ready.ok() ? exchange->Respond({.status = 204})
+                 : RespondWithError(*exchange, ready, "", 503);
+    });
+  };
+  pages_["/metrics"] = [this](const Exchange& exchange) {
+    exchange->Respond({200,
+                       "text/plain; version=0.0.4; charset=utf-8",
+                       {application_.telemetry.Render()}});
+  };
+  const std::vector<std::string> issuers =
+      application_.authenticator.oidc_issuers();
+  if (serve_mcp_ && !issuers.empty()) {
+    pages_[kMetadataPath] =
+        pages_[kMcpMetadataPath] = [issuers](const Exchange& exchange) {
+          ServeResourceMetadata(*exchange, issuers);
+        };
+  }
+}
+
+void Site::Handle(const Exchange& exchange) {
+  const std::string_view origin = exchange->Header("Origin");
+  if (const absl::Status refusal =
+          origins_.Check(exchange->Header("Host"), origin);
+      !refusal.ok()) {
+    return RespondWithError(*exchange, refusal);
+  }
+  const std::string_view verb = exchange->method();
+  if (origins_.Shares(origin)) {
+    exchange->AddHeader("Access-Control-Allow-Origin", origin);
+    exchange->AddHeader("Access-Control-Expose-Headers", "WWW-Authenticate");
+    exchange->AddHeader("Vary", "Origin");
+    if (verb == "OPTIONS")
+      return exchange->Respond({.status = 204, .headers = kPreflightHeaders});
+  }
+
+  const std::string_view path =
+      exchange->target().substr(0, exchange->target().find('?'));
+  if (path == "/mcp") {
+    return verb == "POST" ? HandleMcpPost(exchange)
+                          : RefuseMethod(*exchange, "POST");
+  }
+  const auto page = pages_.find(path);
+  if (page == pages_.end()) return gateway_.Handle(exchange, path);
+  verb == "GET" || verb == "HEAD" ? page->second(exchange)
+                                  : RefuseMethod(*exchange, "GET, HEAD");
+}
+
+void Site::Refuse(HttpExchange& exchange, const absl::Status& error) {
+  RespondWithError(exchange, error);
+}
+
+void Site::HandleMcpPost(const Exchange& exchange) const {
+  const auto respond = [exchange, has_metadata = pages_.contains(
+                                      kMetadataPath)](const McpReply& reply) {
+    RespondToMcp(*exchange, reply, has_metadata);
+  };
+  application_.authenticator.Authenticate(
+      exchange->Header("Authorization"),
+      [this, exchange, respond](absl::StatusOr<Caller> caller) {
+        if (!caller.ok()) return respond(McpRefusal(caller.status()));
+        if (!serve_mcp_) {
+          return respond(McpRefusal(
+              Error(ErrorCode::kUnsupported,
+                    "MCP is edge-only: ask the environment's own server")));
+        }
+        HandleMcp(application_.service, &application_.telemetry,
+                  *std::move(caller), exchange->body(),
+                  McpHeaders{exchange->Header("MCP-Protocol-Version"),
+                             exchange->Header("Mcp-Method"),
+                             exchange->Header("Mcp-Name")},
+                  respond);
+      });
+}
+
+}  // namespace erun::status

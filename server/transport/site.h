@@ -1,0 +1,41 @@
+#ifndef SERVER_TRANSPORT_SITE_H_
+#define SERVER_TRANSPORT_SITE_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "server/transport/gateway.h"
+#include "server/transport/http_exchange.h"
+#include "server/transport/origin_policy.h"
+#include "server/transport/rpc.h"
+
+namespace erun::status {
+
+// All that the HTTP listener serves: the gateway, MCP, the board, and the pages
+// for operators.
+class Site : public HttpHandler {
+ public:
+  Site(const Application& application, OriginPolicy origins, bool serve_mcp);
+
+  void Handle(const std::shared_ptr<HttpExchange>& exchange) override;
+  void Refuse(HttpExchange& exchange, const absl::Status& error) override;
+
+ private:
+  // Answers a GET. It needs no token, so tells nothing of any environment.
+  using Page = std::function<void(const std::shared_ptr<HttpExchange>&)>;
+
+  void AddPages();
+  void HandleMcpPost(const std::shared_ptr<HttpExchange>& exchange) const;
+
+  const Application application_;
+  const OriginPolicy origins_;
+  const bool serve_mcp_;
+  const Gateway gateway_;
+  std::map<std::string_view, Page> pages_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_TRANSPORT_SITE_H_

@@ -1,0 +1,103 @@
+#include "server/transport/telemetry.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/errors.h"
+#include "server/base/log.h"
+
+namespace erun::status {
+namespace {
+
+constexpr std::array kSurfaces = {"grpc", "http", "mcp"};
+
+prometheus::Histogram::BucketBoundaries Buckets() {
+  return {0.0001, 0.0005, 0.0025, 0.01, 0.05, 0.25, 1, 2.5, 10};
+}
+
+}  // namespace
+
+struct Telemetry::Metrics {
+  // Looked up once, since finding a series by its labels costs more than a
+  // call.
+  struct Series {
+    std::once_flag found;
+    prometheus::Counter* successes = nullptr;
+    prometheus::Histogram* latency = nullptr;
+  };
+
+  prometheus::Registry registry;
+  prometheus::Family<prometheus::Counter>& requests =
+      prometheus::BuildCounter()
+          .Name("erun_status_requests_total")
+          .Help("Finished calls, by surface, RPC and error code.")
+          .Register(registry);
+  prometheus::Family<prometheus::Histogram>& latency =
+      prometheus::BuildHistogram()
+          .Name("erun_status_request_duration_seconds")
+          .Help("The time to answer a call, or to open a stream.")
+          .Register(registry);
+  prometheus::Family<prometheus::Histogram>& diagnoses =
+      prometheus::BuildHistogram()
+          .Name("erun_status_diagnosis_duration_seconds")
+          .Help("Deploy diagnoses that were run, by outcome.")
+          .Register(registry);
+  std::vector<std::array<Series, kSurfaces.size()>> series{
+      v1::StatusServiceApi::Methods().size()};
+  std::atomic<int64_t> last_logged_second = 0;
+};
+
+Telemetry::Telemetry() : metrics_(std::make_unique<Metrics>()) {}
+
+Telemetry::~Telemetry() = default;
+
+void Telemetry::RecordCall(Surface surface, const json::Method& method,
+                           const absl::Status& status, absl::Duration took) {
+  const char* surface_name = kSurfaces[static_cast<size_t>(surface)];
+  const auto counter = [&](std::string_view code) {
+    return &metrics_->requests.Add({{"surface", surface_name},
+                                    {"rpc", std::string(method.name)},
+                                    {"code", std::string(code)}});
+  };
+  Metrics::Series& series =
+      metrics_->series[method.index][static_cast<size_t>(surface)];
+  std::call_once(series.found, [&] {
+    series.successes = counter("OK");
+    series.latency = &metrics_->latency.Add(
+        {{"surface", surface_name}, {"rpc", std::string(method.name)}},
+        Buckets());
+  });
+  series.latency->Observe(absl::ToDoubleSeconds(took));
+  if (status.ok()) return series.successes->Increment();
+
+  const ErrorKind& kind = KindOf(status);
+  counter(kind.name)->Increment();
+  // One line a second, so that an outage does not flood the log.
+  const int64_t second = absl::ToUnixSeconds(absl::Now());
+  if (kind.http_status == 500 &&
+      metrics_->last_logged_second.exchange(second) != second) {
+    LogWarning(absl::StrCat(method.name, " failed: ", kind.name, ": ",
+                            status.message()));
+  }
+}
+
+void Telemetry::RecordDiagnosis(std::string_view outcome, absl::Duration took) {
+  metrics_->diagnoses.Add({{"outcome", std::string(outcome)}}, Buckets())
+      .Observe(absl::ToDoubleSeconds(took));
+}
+
+std::string Telemetry::Render() const {
+  return prometheus::TextSerializer().Serialize(metrics_->registry.Collect());
+}
+
+}  // namespace erun::status
