@@ -21,6 +21,8 @@ struct EdgeOptions {
   // Whether to read power states and provider statuses through `aws`.
   bool refresh_cloud = false;
   bool use_inotify = true;
+  // Whether an overview starts diagnoses and cloud readings for the next one.
+  bool survey_diagnoses = true;
   // Told of each diagnosis that ran, on any thread. The outcome is `deployed`,
   // `needs-recovery`, `not-installed`, `unknown` or `timeout`.
   std::function<void(std::string_view outcome, absl::Duration)> on_diagnosis;

@@ -1,0 +1,26 @@
+#ifndef SERVER_OBSERVE_CHILD_H_
+#define SERVER_OBSERVE_CHILD_H_
+
+#include <stop_token>
+
+#include "absl/time/time.h"
+#include "server/resolve/command.h"
+
+namespace erun::status {
+
+// When the commands of one reading must be over.
+struct ChildLimits {
+  absl::Time start;
+  absl::Duration timeout;
+  std::stop_token stop;
+};
+
+// Runs a command with no shell, and blocks until it ends or a limit is reached.
+// The program is ERUN_<PROGRAM>_BIN, else found on PATH. It gets no input and
+// no other descriptor, and each stream is cut at 1 MiB. Nothing is left of its
+// process group afterwards.
+Outcome RunChild(const Command& command, const ChildLimits& limits);
+
+}  // namespace erun::status
+
+#endif  // SERVER_OBSERVE_CHILD_H_

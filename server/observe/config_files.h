@@ -1,0 +1,37 @@
+// Reads erun's config. These block, and create nothing.
+#ifndef SERVER_OBSERVE_CONFIG_FILES_H_
+#define SERVER_OBSERVE_CONFIG_FILES_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "server/base/target.h"
+#include "server/files/file_reader.h"
+#include "server/observe/read.h"
+#include "server/resolve/config.h"
+
+namespace erun::status {
+
+// Reads the root config and every tenant's and environment's, and resolves
+// them for this process's directory and variables.
+Config LoadConfig(FileReader& reader, const Locations& locations,
+                  const Visibility& bound);
+
+// An environment's summary, with what its project and its usage history add.
+struct Summary {
+  v1::ListEnvironmentResult message;
+  std::vector<std::string> warnings;  // On the project's config.
+};
+
+Summary LoadSummary(FileReader& reader, const Locations& locations,
+                    const Environment& environment);
+
+// A ZoneFinder. A name can reach no file outside the system's zone folder.
+std::optional<absl::TimeZone> FindZone(std::string_view name);
+
+}  // namespace erun::status
+
+#endif  // SERVER_OBSERVE_CONFIG_FILES_H_

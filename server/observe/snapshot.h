@@ -1,0 +1,62 @@
+#ifndef SERVER_OBSERVE_SNAPSHOT_H_
+#define SERVER_OBSERVE_SNAPSHOT_H_
+
+#include <unordered_map>
+
+#include "server/base/target.h"
+#include "server/files/file_cache.h"
+#include "server/observe/activity_files.h"
+#include "server/observe/config_files.h"
+#include "server/resolve/config.h"
+#include "server/resolve/root_config.h"
+
+namespace erun::status {
+
+// An environment's other files. They change more often than the config, and
+// are read only once it is asked for.
+struct EnvironmentFiles {
+  EnvironmentFiles(FileWatcher& watcher, const Locations& locations,
+                   const Environment& environment)
+      : summary(watcher,
+                [&](FileReader& reader) {
+                  return LoadSummary(reader, locations, environment);
+                }),
+        activity(watcher, [&](FileReader& reader) {
+          return ActivityFiles(reader, locations, environment.target);
+        }) {}
+
+  Cached<Summary> summary;
+  Cached<ActivityFiles> activity;
+};
+
+// One version of erun's config, and the caches that are good for that version.
+class Snapshot {
+ public:
+  // Blocks.
+  Snapshot(FileReader& reader, FileWatcher& watcher, const Locations& locations,
+           const Visibility& bound)
+      : config_(LoadConfig(reader, locations, bound)),
+        root_health_(InspectRootConfig(config_, bound)) {
+    for (const auto& [target, environment] : config_.environments) {
+      files_.try_emplace(&environment, watcher, locations, environment);
+    }
+  }
+
+  const Config& config() const { return config_; }
+
+  // As the server's binding allows it to be seen.
+  const v1::RootConfigHealth& root_health() const { return root_health_; }
+
+  EnvironmentFiles& FilesOf(const Environment& environment) const {
+    return files_.at(&environment);
+  }
+
+ private:
+  Config config_;
+  v1::RootConfigHealth root_health_;
+  mutable std::unordered_map<const Environment*, EnvironmentFiles> files_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_OBSERVE_SNAPSHOT_H_

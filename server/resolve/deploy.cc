@@ -1,0 +1,279 @@
+#include "server/resolve/deploy.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "proto/runtime/decoder.h"
+#include "server/base/text.h"
+#include "server/resolve/stored.pb.h"
+
+namespace erun::status {
+namespace {
+
+using End = Outcome::End;
+
+constexpr std::string_view kContainer = "erun-devops";
+
+bool Mentions(std::string_view text,
+              std::initializer_list<std::string_view> phrases) {
+  return std::ranges::any_of(phrases, [text](std::string_view phrase) {
+    return absl::StrContainsIgnoreCase(text, phrase);
+  });
+}
+
+bool IsUnreachable(const Outcome& outcome) {
+  if (outcome.ok()) return false;
+  return outcome.end == End::kTimedOut ||
+         Mentions(outcome.out + outcome.err,
+                  {"cluster unreachable", "unable to connect to the server",
+                   "connection refused", "no such host", "i/o timeout",
+                   "no configuration has been provided"});
+}
+
+bool IsDenied(const Outcome& outcome) {
+  return outcome.end == End::kFailed &&
+         Mentions(outcome.out, {"forbidden", "unauthorized"});
+}
+
+// Notes and descriptions come later, and may say anything.
+std::string_view ReleaseStatus(std::string_view output) {
+  for (std::string_view line : absl::StrSplit(output, '\n')) {
+    if (absl::ConsumePrefix(&line, "STATUS: ")) return Trim(line);
+  }
+  return "";
+}
+
+// Returns the last thing that kubectl said, without its logger's wrapping.
+std::string LastComplaint(std::string_view output) {
+  std::string_view last;
+  for (std::string_view line : absl::StrSplit(output, '\n')) {
+    // As in `E1225 17:07:22.123456   42 memcache.go:265] `.
+    const size_t end = line.find(']');
+    if (line.find_first_of("EWIF") == 0 &&
+        line.find_first_not_of("0123456789", 1) == 5 &&
+        end != std::string_view::npos && line.find(".go:") < end) {
+      line.remove_prefix(end + 1);
+    }
+    if (!Trim(line).empty()) last = Trim(line);
+  }
+  if (absl::ConsumePrefix(&last, R"("Unhandled Error" err=")")) {
+    return absl::StrReplaceAll(absl::StripSuffix(last, "\""), {{"\\\"", "\""}});
+  }
+  return std::string(last);
+}
+
+// One diagnosis in progress.
+class Doctor {
+ public:
+  Doctor(const DeployQuery& query, Runner run)
+      : query_(query),
+        run_(run),
+        context_(query.context),
+        release_(query.target.tenant + "-devops"),
+        namespace_(
+            Slug(Slug(query.target.tenant + "-" + query.target.environment)
+                     .substr(0, 63))) {}
+
+  Diagnosis Examine() && {
+    const bool reached = MayAsk() && ReadRelease() && ReadPods();
+    ReadCredentials(reached);
+    return std::move(result_);
+  }
+
+ private:
+  bool MayAsk() {
+    if (context_.empty()) {
+      CouldNotTell(absl::StrCat(
+          "observe: no cluster was asked — kubernetes context is not "
+          "configured: ",
+          query_.target.tenant, "/", query_.target.environment));
+      return false;
+    }
+    if (!IsPlainArgument(context_) || !IsPlainArgument(release_)) {
+      CouldNotTell(
+          absl::StrCat("observe: no cluster was asked — helm could take ",
+                       Quote(IsPlainArgument(context_) ? release_ : context_),
+                       " for a flag, so rename it"));
+      return false;
+    }
+    if (query_.target.environment == kLocalEnvironment) {
+      context_ = ResolveLocalContext(context_, run_);
+    }
+    return true;
+  }
+
+  // Returns whether the cluster is worth another question, as ReadPods() does.
+  bool ReadRelease() {
+    std::vector<std::string> arguments = {"status", release_};
+    if (!namespace_.empty()) {
+      arguments.insert(arguments.end(), {"--namespace", namespace_});
+    }
+    arguments.insert(arguments.end(), {"--kube-context", context_});
+    const Outcome helm = Run({"helm", arguments, /*merge_streams=*/true});
+    result_.deploy.set_helm_status(helm.out);
+
+    const std::string_view status = ReleaseStatus(helm.out);
+    if (helm.ok() && !status.empty()) {
+      Judge(status);
+    } else if (helm.end == End::kFailed &&
+               Mentions(helm.out, {"release: not found"})) {
+      result_.verdict = v1::DEPLOY_VERDICT_NOT_INSTALLED;
+      result_.detail = "there is no " + Release();
+    } else {
+      CouldNotTell(ReadError(helm));
+      if (IsUnreachable(helm)) return false;
+      if (IsDenied(helm)) result_.deploy.set_cluster_unreachable(false);
+    }
+    return true;
+  }
+
+  void Judge(std::string_view status) {
+    result_.detail = absl::StrCat(Release(), " is ", status);
+    if (status == "deployed") {
+      result_.verdict = v1::DEPLOY_VERDICT_DEPLOYED;
+      return;
+    }
+    const bool pending = status.starts_with("pending-");
+    result_.verdict = v1::DEPLOY_VERDICT_NEEDS_RECOVERY;
+    result_.detail +=
+        pending ? "; unless helm is still at work, clear the pending operation"
+                : "; roll it back to its last good revision, or deploy again";
+    v1::Recovery& recovery = result_.recovery.emplace();
+    recovery.set_action(pending ? v1::RECOVERY_ACTION_CLEAR_PENDING_HELM
+                                : v1::RECOVERY_ACTION_ROLLBACK);
+    recovery.set_reason(result_.detail);
+  }
+
+  std::string ReadError(const Outcome& helm) const {
+    if (IsDenied(helm) && !IsUnreachable(helm)) {
+      return absl::StrCat(
+          "observe: not authorized to read ", Release(), " (", helm.out,
+          ") — helm release state is stored as Secrets, so the caller's "
+          "kubeconfig needs read access to Secrets in this namespace");
+    }
+    if (helm.end == End::kNotInstalled) {
+      return "observe: helm is not installed or not on PATH — install helm to "
+             "let observe read the runtime release";
+    }
+    std::string_view cause = helm.failure;
+    if (helm.ok()) cause = "helm printed no STATUS line";
+    if (helm.end == End::kFailed && !helm.out.empty()) cause = helm.out;
+    return absl::StrCat("observe: could not read ", Release(), ": ", cause);
+  }
+
+  void CouldNotTell(const std::string& error) {
+    result_.deploy.set_helm_read_error(error);
+    result_.deploy.set_cluster_unreachable(true);
+    result_.detail = error;
+  }
+
+  bool ReadPods() {
+    const Outcome pods =
+        Kubectl({"get", "pods", "-o", "wide"}, /*merge_streams=*/true);
+    result_.deploy.set_pods(pods.out);
+    return !IsUnreachable(pods);
+  }
+
+  void ReadCredentials(bool reached) {
+    v1::AgentCredentials& credentials =
+        *result_.deploy.mutable_agent_credentials();
+    credentials.set_container(kContainer);
+    credentials.set_gateway_base_url(query_.gateway);
+    credentials.set_state(query_.gateway.empty()
+                              ? v1::CREDENTIAL_STATE_NOT_APPLICABLE
+                              : v1::CREDENTIAL_STATE_UNKNOWN);
+    if (query_.gateway.empty() || !reached) return;
+
+    const Outcome json = Kubectl({"get", "deployment", release_, "-o", "json"},
+                                 /*merge_streams=*/false);
+    if (!json.ok()) {
+      const std::string cause = LastComplaint(json.err);
+      return credentials.set_read_error(
+          absl::StrCat("read the runtime pod template: ", json.failure,
+                       cause.empty() ? "" : ": ", cause));
+    }
+    stored::Deployment deployment;
+    if (!json::Decode(json.out, &deployment).ok()) deployment.Clear();
+    for (const auto& container : deployment.spec().pod().spec().containers()) {
+      if (container.name() != kContainer) continue;
+      const bool named = std::ranges::any_of(container.env(), [](auto& entry) {
+        return entry.name() == "ANTHROPIC_BASE_URL";
+      });
+      return credentials.set_state(named ? v1::CREDENTIAL_STATE_CONFIGURED
+                                         : v1::CREDENTIAL_STATE_MISSING);
+    }
+    credentials.set_read_error(absl::StrCat("the runtime deployment ",
+                                            Quote(release_), " declares no ",
+                                            Quote(kContainer), " container"));
+  }
+
+  Outcome Kubectl(std::initializer_list<std::string> request,
+                  bool merge_streams) {
+    std::vector<std::string> arguments = {"--context", context_};
+    if (!namespace_.empty()) {
+      arguments.insert(arguments.end(), {"--namespace", namespace_});
+    }
+    arguments.insert(arguments.end(), request);
+    return Run({"kubectl", arguments, merge_streams});
+  }
+
+  Outcome Run(const Command& command) {
+    Outcome outcome = run_(command);
+    if (outcome.end == End::kTimedOut) result_.timed_out = true;
+    if (IsUnreachable(outcome)) result_.deploy.set_cluster_unreachable(true);
+    return outcome;
+  }
+
+  std::string Release() const {
+    return absl::StrCat("helm release ", Quote(release_), " in namespace ",
+                        Quote(namespace_));
+  }
+
+  const DeployQuery& query_;
+  const Runner run_;
+  std::string context_;
+  const std::string release_;
+  const std::string namespace_;
+  Diagnosis result_;
+};
+
+}  // namespace
+
+Diagnosis Diagnose(const DeployQuery& query, Runner run) {
+  return Doctor(query, run).Examine();
+}
+
+std::string ResolveLocalContext(const std::string& configured, Runner run) {
+  const Outcome all = run({"kubectl", {"config", "get-contexts", "-o=name"}});
+  const std::vector<std::string_view> names = absl::StrSplit(all.out, '\n');
+  if (!all.ok() || std::ranges::count(names, configured) > 0) return configured;
+  const Outcome current = run({"kubectl", {"config", "current-context"}});
+  const bool usable = current.ok() && !current.out.empty() &&
+                      IsPlainArgument(current.out) &&
+                      std::ranges::count(names, current.out) > 0;
+  return usable ? current.out : configured;
+}
+
+std::string Slug(std::string_view name) {
+  std::string slug;
+  for (const char c : name) {
+    if (absl::ascii_isalnum(c)) {
+      slug += absl::ascii_tolower(c);
+    } else if (!slug.empty() && slug.back() != '-') {
+      slug += '-';
+    }
+  }
+  return std::string(absl::StripSuffix(slug, "-"));
+}
+
+}  // namespace erun::status

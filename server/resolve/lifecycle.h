@@ -1,0 +1,60 @@
+// The five numbered rules that give an environment's state.
+#ifndef SERVER_RESOLVE_LIFECYCLE_H_
+#define SERVER_RESOLVE_LIFECYCLE_H_
+
+#include <optional>
+#include <string_view>
+
+#include "erun/status/v1/environment.pb.h"
+
+namespace erun::status {
+
+// What was seen of one environment. An empty optional means "not observed".
+struct Signals {
+  bool managed_cloud = false;
+  std::optional<std::string_view> power;  // Ignored unless `managed_cloud`.
+  std::optional<bool> needs_recovery;     // Empty under preview.
+  std::optional<bool> stop_eligible;
+};
+
+// A state, with the rule that gave it.
+struct Decision {
+  v1::LifecycleState state;
+  int rule;
+  std::string_view reason;
+};
+
+// Returns the state that `signals` support, or `unknown` rather than a guess.
+constexpr Decision ResolveState(const Signals& signals) {
+  if (signals.managed_cloud && !signals.power) {
+    return {v1::LIFECYCLE_STATE_UNKNOWN, 1,
+            "the environment is cloud-managed, and its power state was not "
+            "observed"};
+  }
+  if (signals.managed_cloud && signals.power == "stopped") {
+    return {v1::LIFECYCLE_STATE_STOPPED, 1, "its cloud instance is stopped"};
+  }
+  if (signals.managed_cloud && signals.power != "running") {
+    return {v1::LIFECYCLE_STATE_UNKNOWN, 1,
+            "its cloud instance was read as neither running nor stopped"};
+  }
+  if (signals.needs_recovery == true) {
+    return {v1::LIFECYCLE_STATE_DEPLOY_FAILED, 2,
+            "the deploy diagnosis found a release that needs recovery"};
+  }
+  if (signals.stop_eligible == true) {
+    return {v1::LIFECYCLE_STATE_IDLE, 3,
+            "the idle policy allows the environment to be stopped"};
+  }
+  if (signals.stop_eligible || signals.needs_recovery ||
+      signals.managed_cloud) {
+    return {v1::LIFECYCLE_STATE_RUNNING, 4,
+            "a signal was observed, and none says that the environment is "
+            "stopped, failed or idle"};
+  }
+  return {v1::LIFECYCLE_STATE_UNKNOWN, 5, "nothing was observed"};
+}
+
+}  // namespace erun::status
+
+#endif  // SERVER_RESOLVE_LIFECYCLE_H_

@@ -1,0 +1,32 @@
+#ifndef SERVER_RESOLVE_LISTING_H_
+#define SERVER_RESOLVE_LISTING_H_
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "erun/status/v1/listing.pb.h"
+#include "server/base/target.h"
+#include "server/resolve/config.h"
+
+namespace erun::status {
+
+// Fills in one environment's entry, which is empty.
+using EntryFiller =
+    absl::FunctionRef<void(const Environment&, v1::ListEnvironmentResult*)>;
+
+// Fills `listing` with what is `visible`, and leaves out a tenant or an
+// environment whose file is broken. No provider has been checked. `ssh_config`
+// is the text of the user's SSH config.
+void ResolveListing(const Config& config, const Visibility& visible,
+                    std::string_view ssh_config, EntryFiller fill,
+                    v1::ListResult* listing);
+
+// Returns all that is wrong with the visible config, each naming its file.
+std::set<std::string> ConfigProblems(const Config& config,
+                                     const Visibility& visible);
+
+}  // namespace erun::status
+
+#endif  // SERVER_RESOLVE_LISTING_H_

@@ -1,0 +1,184 @@
+#include "server/resolve/verdict.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/proto_time.h"
+#include "server/resolve/idle.h"
+#include "server/resolve/listing.h"
+#include "server/resolve/summary.h"
+
+namespace erun::status {
+namespace {
+
+v1::Signal& AddSignal(std::string_view name, std::string_view detail,
+                      v1::Explanation& explanation) {
+  v1::Signal& signal = *explanation.add_signals();
+  signal.set_name(name);
+  signal.set_detail(detail);
+  return signal;
+}
+
+void Observed(std::string_view value, absl::Time at, v1::Signal& signal) {
+  signal.set_observed(true);
+  signal.set_value(value);
+  SetTime(at, signal.mutable_observed_at());
+}
+
+// Why a managed environment's power is neither running nor stopped.
+struct Doubt {
+  std::string why;
+  std::string_view advice;
+};
+
+Doubt DoubtPower(const Config& config, const Evidence& evidence) {
+  if (config.root.broken()) {
+    return {"the root config, which names the instance, cannot be read",
+            "repair the root config, or restore one of its backups"};
+  }
+  if (evidence.environment.cloud_context == nullptr) {
+    return {"its Kubernetes context names no cloud context",
+            "add the instance to cloudcontexts in the root config, or remove "
+            "managedcloud from the environment's"};
+  }
+  if (!evidence.environment.instance) {
+    return {"its cloud context does not say which instance to read",
+            "give the cloud context an instanceid, a region and a "
+            "cloudprovideralias in the root config"};
+  }
+  if (!evidence.refresh_cloud) {
+    return {"power is a live AWS reading, and none was made",
+            "run with --refresh-cloud where the aws CLI has credentials; "
+            "inside the environment's own pod there are none, so unknown is "
+            "expected there"};
+  }
+  if (evidence.instance == nullptr) {
+    return {"preview runs no aws, and no earlier reading is still fresh",
+            "ask again without preview"};
+  }
+  const v1::CloudContext& reading = evidence.instance->value;
+  if (reading.status() == "pending") {
+    return {"the instance is starting", "ask again in a minute"};
+  }
+  return {reading.message(),
+          "check the instance, and that the provider's AWS credentials work"};
+}
+
+void AddPower(const Config& config, const Evidence& evidence,
+              const Decision& decision, v1::Explanation& explanation) {
+  v1::Signal& power = AddSignal("power", "", explanation);
+  if (evidence.instance != nullptr) {
+    Observed(evidence.instance->value.status(), evidence.instance->at, power);
+  }
+  if (!evidence.environment.managed) {
+    power.set_detail("it counts only for a cloud-managed environment");
+  } else if (decision.state == v1::LIFECYCLE_STATE_UNKNOWN) {
+    const Doubt doubt = DoubtPower(config, evidence);
+    power.set_detail(doubt.why);
+    explanation.set_advice(doubt.advice);
+  } else if (decision.state == v1::LIFECYCLE_STATE_STOPPED) {
+    explanation.set_advice("start the instance to use the environment");
+  }
+}
+
+void AddDeploy(const Evidence& evidence, v1::Explanation& explanation) {
+  const auto advise = [&explanation](std::string_view advice) {
+    if (explanation.advice().empty()) explanation.set_advice(advice);
+  };
+  if (evidence.environment.deploy.context.empty()) {
+    AddSignal("deploy", "it has no Kubernetes context, so no cluster is asked",
+              explanation);
+    return;
+  }
+  if (evidence.diagnosis == nullptr) {
+    AddSignal("deploy", "preview skips the diagnosis", explanation);
+    return advise("a failed deploy would not show; ask again without preview");
+  }
+  const Diagnosis& diagnosis = evidence.diagnosis->value;
+  v1::Signal& deploy = AddSignal("deploy", diagnosis.detail, explanation);
+  if (diagnosis.verdict == v1::DEPLOY_VERDICT_UNKNOWN) {
+    return advise(
+        "the release could not be read, so a failed deploy would not show; "
+        "check that helm can reach the cluster");
+  }
+  Observed(v1::Spelling(diagnosis.verdict), evidence.diagnosis->at, deploy);
+  if (diagnosis.recovery) advise(diagnosis.recovery->reason());
+  if (diagnosis.verdict == v1::DEPLOY_VERDICT_NOT_INSTALLED) {
+    advise("nothing is deployed, which no rule counts as a failure");
+  }
+}
+
+}  // namespace
+
+Decision Decide(const Evidence& evidence) {
+  Signals signals = {.managed_cloud = evidence.idle.managed_cloud(),
+                     .stop_eligible = evidence.idle.stop_eligible()};
+  if (evidence.instance != nullptr) {
+    signals.power = evidence.instance->value.status();
+  }
+  if (evidence.diagnosis != nullptr) {
+    signals.needs_recovery = evidence.diagnosis->value.recovery.has_value();
+  }
+  return ResolveState(signals);
+}
+
+bool IsActive(const Environment& environment,
+              const Reading<v1::CloudContext>* instance) {
+  return instance != nullptr && instance->value.status() == "running" &&
+         IsRemote(environment.summary.type());
+}
+
+void Explain(const Config& config, const Evidence& evidence,
+             v1::Explanation* explanation) {
+  const Environment& environment = evidence.environment;
+  const Target& target = environment.target;
+  const Decision decision = Decide(evidence);
+  explanation->set_tenant(target.tenant);
+  explanation->set_environment(target.environment);
+  explanation->set_state(decision.state);
+  explanation->set_rule(decision.rule);
+  explanation->set_reason(decision.reason);
+
+  Observed(environment.managed ? "yes" : "no", evidence.now,
+           AddSignal("managed-cloud", environment.why_managed, *explanation));
+  AddPower(config, evidence, decision, *explanation);
+  AddDeploy(evidence, *explanation);
+  Observed(
+      evidence.idle.stop_eligible() ? "eligible" : "not-eligible", evidence.now,
+      AddSignal("idle", evidence.idle.stop_blocked_reason(), *explanation));
+
+  for (const std::string& problem :
+       ConfigProblems(config, {target.tenant, target.environment})) {
+    explanation->add_warnings(problem);
+  }
+}
+
+void Outline(const Evidence& evidence, v1::EnvironmentOverview* overview) {
+  const v1::IdleStatus& idle = evidence.idle;
+  overview->set_state(Decide(evidence).state);
+  overview->set_managed_cloud(idle.managed_cloud());
+  for (const v1::IdleMarker& marker : idle.markers()) {
+    if (idle.managed_cloud() && DefersStop(idle, marker)) {
+      overview->add_deferred_by(
+          absl::StrCat(marker.name(), ": ", marker.reason()));
+    }
+  }
+  if (idle.has_stop_pending_since()) {
+    *overview->mutable_stop_pending_since() = idle.stop_pending_since();
+  }
+  if (evidence.diagnosis == nullptr) return;
+  const auto& [diagnosis, at] = *evidence.diagnosis;
+  v1::DeployOverview& deploy = *overview->mutable_deploy();
+  deploy.set_verdict(diagnosis.verdict);
+  if (diagnosis.verdict != v1::DEPLOY_VERDICT_DEPLOYED) {
+    deploy.set_detail(diagnosis.detail);
+  }
+  SetTime(at, deploy.mutable_diagnosed_at());
+  deploy.set_age_seconds(
+      std::max<int64_t>(0, absl::ToInt64Seconds(evidence.now - at)));
+}
+
+}  // namespace erun::status

@@ -1,0 +1,426 @@
+// The rules that lead to a state: lifecycle, idle, deploy, cloud and session.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <simdjson.h>
+
+#include <fstream>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "erun/status/v1/service.json.h"
+#include "proto/runtime/decoder.h"
+#include "server/base/bundled_files.h"
+#include "server/base/proto_time.h"
+#include "server/base/text.h"
+#include "server/resolve/cloud.h"
+#include "server/resolve/deploy.h"
+#include "server/resolve/idle.h"
+#include "server/resolve/lifecycle.h"
+#include "server/resolve/session.h"
+
+namespace erun::status {
+namespace {
+
+using End = Outcome::End;
+using testing::HasSubstr;
+
+std::string TestData(const std::string& name) {
+  std::ifstream file("tests/testdata/" + name);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+template <typename Message>
+Message FromJson(std::string_view text) {
+  Message message;
+  EXPECT_EQ(json::Decode(text, &message), absl::OkStatus()) << text;
+  return message;
+}
+
+absl::Time At(std::string_view text) {
+  absl::Time time;
+  EXPECT_TRUE(absl::ParseTime(absl::RFC3339_full, text, &time, nullptr));
+  return time;
+}
+
+absl::StatusOr<IdlePolicy> PolicyOf(std::string_view config) {
+  UseBundledFiles();
+  return ResolveIdlePolicy(
+      FromJson<v1::IdleConfig>(config),
+      [](std::string_view name) -> std::optional<absl::TimeZone> {
+        absl::TimeZone zone;
+        if (name.empty() || absl::LoadTimeZone(name, &zone)) return zone;
+        return std::nullopt;
+      });
+}
+
+TEST(LifecycleTest, EveryInputGivesTheContractsStateAndRule) {
+  // A row for each answer of the diagnosis, and a column for each of the idle
+  // policy: not observed, no, yes.
+  using Table = std::vector<std::string_view>;
+  const Table unmanaged = {
+      "unknown 5",       "running 4",       "idle 3",
+      "running 4",       "running 4",       "idle 3",
+      "deploy-failed 2", "deploy-failed 2", "deploy-failed 2"};
+  Table powered = unmanaged;
+  powered[0] = "running 4";
+  const std::map<std::optional<std::string_view>, Table> managed = {
+      {"running", powered},
+      {"stopped", Table(9, "stopped 1")},
+      {std::nullopt, Table(9, "unknown 1")},
+      {"pending", Table(9, "unknown 1")},
+      {"unknown", Table(9, "unknown 1")},
+      {"Running", Table(9, "unknown 1")},
+      {"", Table(9, "unknown 1")}};
+  const std::optional<bool> answers[] = {std::nullopt, false, true};
+  int inputs = 0;
+  for (const auto& [power, table] : managed) {
+    for (const bool is_managed : {false, true}) {
+      for (size_t i = 0; i < 9; ++i, ++inputs) {
+        const Decision got =
+            ResolveState({is_managed, power, answers[i / 3], answers[i % 3]});
+        EXPECT_EQ(absl::StrCat(v1::Spelling(got.state), " ", got.rule),
+                  (is_managed ? table : unmanaged)[i])
+            << is_managed << " " << power.value_or("unread") << " " << i;
+      }
+    }
+  }
+  EXPECT_EQ(inputs, 126);
+}
+
+TEST(IdleTest, AgreesWithErunOnEveryVector) {
+  int vectors = 0;
+  for (const std::string_view line : absl::StrSplit(
+           TestData("idle-vectors.jsonl"), '\n', absl::SkipEmpty())) {
+    SCOPED_TRACE(line);
+    ++vectors;
+    simdjson::dom::parser parser;
+    const simdjson::dom::element vector = parser.parse(std::string(line));
+    const auto policy = PolicyOf(simdjson::minify(vector["config"].value()));
+    ASSERT_TRUE(policy.ok()) << policy.status();
+    Activity activity;
+    for (size_t i = 0; i < kActivityKinds.size(); ++i) {
+      auto snapshot = vector["activity"][kActivityKinds[i]];
+      if (snapshot.error()) continue;
+      activity.sources[i].snapshot =
+          FromJson<v1::ActivitySnapshot>(simdjson::minify(snapshot.value()));
+    }
+    v1::IdleStatus idle;
+    ResolveIdle(*policy, true, activity, {}, At(vector["now"]), &idle);
+
+    std::vector<std::string> markers;
+    for (int i = 0; i < 6; ++i) {
+      const v1::IdleMarker& marker = idle.markers(i);
+      markers.push_back(absl::StrFormat(R"(["%s",%v,"%s",%d])", marker.name(),
+                                        marker.idle(), marker.reason(),
+                                        marker.seconds_remaining()));
+    }
+    EXPECT_EQ(
+        absl::StrFormat(
+            R"({"markers":[%s],"outsideWorkingHours":%v,"secondsUntilStop":%d,)"
+            R"("stopBlockedReason":"%s","stopEligible":%v,"timeout":%d})",
+            absl::StrJoin(markers, ","), idle.outside_working_hours(),
+            idle.seconds_until_stop(), idle.stop_blocked_reason(),
+            idle.stop_eligible(),
+            idle.policy().timeout().seconds() * 1'000'000'000 +
+                idle.policy().timeout().nanos()),
+        simdjson::minify(vector["want"].value()));
+  }
+  EXPECT_EQ(vectors, 200);
+}
+
+TEST(IdleTest, ReadsAPolicyOrNamesTheKeyThatIsWrong) {
+  const std::pair<std::string_view, std::string_view> kCases[] = {
+      {"{}", R"({"timeout":300000000000,"workingHours":"08:00-20:00",)"},
+      {R"({"timeout":" 1.5h "})", R"("timeout":5400000000000,)"},
+      {R"({"timeout":"1m2µs"})", R"("timeout":60000002000,)"},
+      {R"({"workingHours":"8:0 - 9:5"})", R"("workingHours":"8:0 - 9:5")"},
+      {R"({"timezone":"Local"})", R"("timezone":"Local")"},
+      {R"({"timeout":"300"})",
+       R"(idle.timeout: invalid environment idle timeout "300")"},
+      {R"({"timeout":"1d"})", "idle.timeout: invalid"},
+      {R"({"timeout":"inf"})", "idle.timeout: invalid"},
+      {R"({"timeout":"2562048h"})", "idle.timeout: invalid"},
+      {R"({"timeout":"0"})", "timeout must be greater than zero"},
+      {R"({"timeout":"-5m"})", "timeout must be greater than zero"},
+      {R"({"workingHours":"8-20"})",
+       "idle.workinghours: environment working hours must use HH:MM-HH:MM"},
+      {R"({"workingHours":"08:00–20:00"})", "must use HH:MM-HH:MM"},
+      {R"({"workingHours":"x:00-20:00"})", R"(working hour "x:00")"},
+      {R"({"workingHours":"8:00-8:00pm"})", R"(working minute "8:00pm")"},
+      {R"({"workingHours":"00:00-24:00"})", "valid 24-hour times"},
+      {R"({"workingHours":"8:00-08:0"})", "start and end must differ"},
+      {R"({"timezone":"Mars/Base"})", "unknown time zone Mars/Base"},
+      {R"({"idleTrafficBytes":-1})", "idle.idletrafficbytes: "},
+  };
+  for (const auto& [config, want] : kCases) {
+    const auto policy = PolicyOf(config);
+    EXPECT_THAT(policy.ok() ? json::Encode(policy->message)
+                            : std::string(policy.status().message()),
+                HasSubstr(want));
+  }
+}
+
+TEST(IdleTest, WeighsLeasesUnreadFilesAndTheGracePeriod) {
+  const auto build = FromJson<v1::Lease>(
+      R"({"id":"b","name":"build","expiresAt":"2026-05-04T21:00:00.5Z"})");
+  const auto test = FromJson<v1::Lease>(R"({"id":"t","name":"test"})");
+  Activity busy;
+  busy.sources[3].snapshot = FromJson<v1::ActivitySnapshot>(
+      R"({"lastActivity":"2026-05-04T19:59:00Z"})");
+  Activity unread;
+  unread.sources[0].error = "cannot read ssh.json";
+  const Activity::Grace grace = {At("2026-05-04T19:58:00Z"), 300};
+  const absl::Time inside = At("2026-05-04T19:59:59Z");
+  const absl::Time outside = At("2026-05-04T20:00:00Z");
+  const struct {
+    bool managed;
+    Activity activity;
+    std::vector<const v1::Lease*> held;
+    absl::Time now;
+    std::string_view want;  // Why, until stop, grace, until forced stop.
+  } kCases[] = {
+      {true, busy, {}, inside, "cli: recent activity|241|0|0"},
+      {true, busy, {}, outside, "|0|0|0"},
+      {true, busy, {&build}, inside, "cli: recent activity|3602|0|0"},
+      {true,
+       busy,
+       {&build, &test},
+       outside,
+       "lease: held by build, test|3601|0|0"},
+      {false, busy, {}, inside, "environment is not cloud-managed|0|0|0"},
+      {true, unread, {}, inside, "ssh: cannot read ssh.json|0|0|0"},
+      {true, {.lease_error = "denied"}, {}, outside, "lease: denied|0|0|0"},
+      {true, {.grace = grace}, {}, outside, "|0|300|180"},
+      {true, {.grace = grace}, {}, outside + absl::Hours(1), "|0|300|0"},
+      {true, {.grace = grace}, {&test}, outside, "lease: held by test|0|0|0"},
+      {false,
+       {.grace = grace},
+       {},
+       outside,
+       "environment is not cloud-managed|0|0|0"},
+  };
+  for (const auto& [managed, activity, held, now, want] : kCases) {
+    v1::IdleStatus idle;
+    ResolveIdle(*PolicyOf("{}"), managed, activity, held, now, &idle);
+    EXPECT_EQ(
+        absl::StrCat(idle.stop_blocked_reason(), "|", idle.seconds_until_stop(),
+                     "|", idle.grace_period_seconds(), "|",
+                     idle.seconds_until_forced_stop()),
+        want);
+    EXPECT_EQ(idle.stop_eligible(), want.starts_with('|')) << want;
+    EXPECT_EQ(idle.has_stop_pending_since(), idle.grace_period_seconds() > 0);
+  }
+}
+
+// Gives these outcomes in turn, then successes, and notes each command.
+struct Script {
+  Outcome operator()(const Command& command) const {
+    asked.push_back(command.program + " " +
+                    absl::StrJoin(command.arguments, " "));
+    return asked.size() <= outcomes.size() ? outcomes[asked.size() - 1]
+                                           : Outcome();
+  }
+
+  std::vector<Outcome> outcomes;
+  mutable std::vector<std::string> asked;
+};
+
+std::string Describe(const Diagnosis& diagnosis) {
+  return absl::StrCat(
+      diagnosis.recovery ? v1::Spelling(diagnosis.recovery->action())
+                         : v1::Spelling(diagnosis.verdict),
+      diagnosis.deploy.helm_read_error().empty() ? "" : " error",
+      diagnosis.deploy.cluster_unreachable() ? " unreachable" : "");
+}
+
+// What a recorded case must give, by how its name starts. For one of kubectl's,
+// helm has found a failed release.
+std::string_view Expected(std::string_view tool, std::string_view name) {
+  if (tool == "kubectl") {
+    return name.starts_with("api-") ? "rollback unreachable" : "rollback";
+  }
+  const std::pair<std::string_view, std::string_view> kVerdicts[] = {
+      {"deployed", "deployed"},
+      {"secrets-only-role", "deployed"},
+      {"failed", "rollback"},
+      {"uninstalled", "rollback"},
+      {"pending-", "clear_pending_helm"},
+      {"missing", "not-installed"},
+      {"forbidden", "unknown error"},
+      {"unauthorized", "unknown error unreachable"},
+      {"unknown-context", "unknown error unreachable"},
+      {"api-", "unknown error unreachable"}};
+  for (const auto& [start, verdict] : kVerdicts) {
+    if (name.starts_with(start)) return verdict;
+  }
+  return "no verdict is listed";
+}
+
+TEST(DeployTest, GivesTheRightVerdictOnEveryRecordedOutput) {
+  int cases = 0;
+  const std::string index = TestData("helm-outputs/index.tsv");
+  for (const std::string_view row :
+       absl::StrSplit(index, '\n', absl::SkipEmpty())) {
+    const std::vector<std::string> cells = absl::StrSplit(row, '\t');
+    const std::vector<std::string> name = absl::StrSplit(cells[0], '/');
+    if (name.size() != 2) continue;
+    SCOPED_TRACE(row);
+    ++cases;
+    const std::string stem = "helm-outputs/" + cells[0];
+    Outcome outcome = {cells[1] == "0"   ? End::kSucceeded
+                       : cells[1] == "1" ? End::kFailed
+                                         : End::kTimedOut,
+                       TestData(stem + ".stderr") + TestData(stem + ".stdout")};
+    const bool helm = name[0] != "kubectl";
+    if (helm && outcome.ok() && stem.ends_with(".json")) {
+      // We never ask for JSON, so its status is the check on its text twin's.
+      simdjson::dom::parser parser;
+      const std::string_view status =
+          parser.parse(outcome.out)["info"]["status"];
+      outcome.out = TestData(stem.substr(0, stem.size() - 4) + "text.stdout");
+      EXPECT_THAT(Diagnose({{"acme", "dev"}, "kind"}, Script{{outcome}}).detail,
+                  HasSubstr(absl::StrCat(" is ", status)));
+    }
+    const Script script = {{helm ? outcome : Outcome{.out = "STATUS: failed"},
+                            helm ? Outcome() : outcome}};
+    const Diagnosis diagnosis = Diagnose({{"acme", "dev"}, "kind"}, script);
+    EXPECT_EQ(Describe(diagnosis), Expected(name[0], name[1]));
+    EXPECT_EQ(helm ? diagnosis.deploy.helm_status() : diagnosis.deploy.pods(),
+              outcome.out);
+  }
+  EXPECT_EQ(cases, 89);
+}
+
+TEST(DeployTest, AsksOnlyWhatItMay) {
+  const auto asked = [](const DeployQuery& query, const Script& script) {
+    const std::string verdict = Describe(Diagnose(query, script));
+    return absl::StrJoin(script.asked, "; ") + " => " + verdict;
+  };
+  const Outcome deployed = {.out = "STATUS: deployed"};
+  EXPECT_EQ(asked({{"Ac_me", "--Dev."}, "k"}, {{deployed}}),
+            "helm status Ac_me-devops --namespace ac-me-dev --kube-context k; "
+            "kubectl --context k --namespace ac-me-dev get pods -o wide => "
+            "deployed");
+  EXPECT_THAT(asked({{std::string(62, 'a'), "b"}, "k"}, {}),
+              HasSubstr("--namespace " + std::string(62, 'a') + " "));
+  for (const DeployQuery& query : {DeployQuery{{"a", "b"}, ""},
+                                   {{"a", "b"}, "--debug"},
+                                   {{"-a", "b"}, "k"}}) {
+    EXPECT_EQ(asked(query, {}), " => unknown error unreachable");
+  }
+  EXPECT_THAT(asked({{"a", "b"}, "k"}, {{{End::kNotInstalled}}}),
+              HasSubstr("=> unknown error unreachable"));
+  EXPECT_THAT(asked({{"a", "b"}, "k"}, {{deployed, {End::kTimedOut}}}),
+              HasSubstr("=> deployed unreachable"));
+  EXPECT_THAT(asked({{"a", "local"}, "k"}, {{{.out = "x\ny"}, {.out = "y"}}}),
+              HasSubstr("--kube-context y"));
+  EXPECT_THAT(asked({{"a", "local"}, "k"}, {{{.out = "x\nk"}}}),
+              HasSubstr("-o=name; helm status a-devops --namespace a-local "
+                        "--kube-context k"));
+}
+
+TEST(DeployTest, ReadsTheAgentsCredentials) {
+  const auto pod = [](std::string_view container, std::string_view variable) {
+    return Outcome{
+        .out = absl::StrFormat(R"({"spec":{"template":{"spec":{"containers":[)"
+                               R"({"name":"%s","env":[{"name":"%s"}]}]}}}})",
+                               container, variable)};
+  };
+  const std::pair<Outcome, std::string_view> kCases[] = {
+      {pod("erun-devops", "ANTHROPIC_BASE_URL"), "configured: "},
+      {pod("erun-devops", "OTHER"), "missing: "},
+      {pod("dind", "ANTHROPIC_BASE_URL"),
+       R"(unknown: the runtime deployment "a-devops" declares no "erun-devops" container)"},
+      {{End::kFailed, "",
+        "first\nE1225 17:07:22.123456   42 memcache.go:265] "
+        R"("Unhandled Error" err="no \"list\"")",
+        "exit status 1"},
+       R"(unknown: read the runtime pod template: exit status 1: no "list")"}};
+  for (const auto& [outcome, want] : kCases) {
+    const v1::AgentCredentials got =
+        Diagnose({{"a", "b"}, "k", "https://gateway.test"},
+                 Script{{{.out = "STATUS: deployed"}, {}, outcome}})
+            .deploy.agent_credentials();
+    EXPECT_EQ(absl::StrCat(v1::Spelling(got.state()), ": ", got.read_error()),
+              want);
+  }
+}
+
+TEST(CloudTest, ReadsPowerAndNeverGuessesIt) {
+  const InstanceQuery usual = {"i-1", "eu-west-2", "alias", ""};
+  const struct {
+    InstanceQuery query;
+    Outcome power;
+    std::string_view want;  // Status, message, and the commands run.
+  } kCases[] = {
+      {usual, {.out = "i-0\tstopped\ni-1\tRunning"}, "running||2"},
+      {usual, {.out = "i-1 pending"}, "pending||2"},
+      {usual, {.out = "i-1 stopping"}, "stopped||2"},
+      {usual,
+       {.out = "i-1 terminated"},
+       "unknown|AWS instance state: terminated|2"},
+      {usual, {.out = "i-1"}, "unknown|instance not found in AWS|2"},
+      {usual, {End::kFailed, "", "expired"}, "unknown|expired|1"},
+      {usual, {End::kNotInstalled}, "unknown|aws CLI is not installed|1"},
+      {{"i-1,*", "r", "alias", ""},
+       {},
+       R"(unknown|"i-1,*" is not an EC2 instance id|0)"},
+      {{"i-1", "--debug", "alias", ""},
+       {},
+       R"(unknown|"--debug" is not an AWS region|0)"},
+      {{"i-1", "r", "alias"},
+       {},
+       R"(unknown|no AWS cloud provider has the alias "alias"|0)"},
+  };
+  for (const auto& [query, power, want] : kCases) {
+    const Script script = {{power, {.out = "True"}}};
+    const v1::CloudContext got = ReadInstance(query, script);
+    EXPECT_EQ(absl::StrCat(got.status(), "|", got.message(), "|",
+                           script.asked.size()),
+              want);
+    EXPECT_EQ(got.stop_protection(), script.asked.size() == 2);
+  }
+}
+
+TEST(SessionTest, MapsTheLastEventAlone) {
+  const std::pair<std::string_view, std::string_view> kCases[] = {
+      {R"({"event":"turn-start","exitCode":1})", "busy: working"},
+      {R"({"event":"tool-use"})", "busy: working"},
+      {R"({"event":"turn-end"})",
+       "awaiting-input: finished its turn and is waiting for your next "
+       "message"},
+      {R"({"event":"notify","exitReason":"oom"})",
+       "awaiting-input: is waiting on you: a permission or a question is "
+       "pending"},
+      {R"({"event":"exit","exitReason":" OOM ","exitCode":137})",
+       "oom-killed: the tool's process was killed by an out-of-memory event "
+       "[137]"},
+      {R"({"event":"exit","exitCode":137})",
+       "exited: exited with code 137 [137]"},
+      {R"({"event":"exit","exitCode":0})", "exited: exited with code 0 [0]"},
+      {R"({"event":"exit","exitReason":"logout","exitCode":2})",
+       "exited: logout [2]"},
+      {R"({"event":"exit","exitCode":null})", "exited: exited"},
+      {"{}", "idle: no AI session activity recorded for this id"},
+  };
+  for (const auto& [report, want] : kCases) {
+    const v1::AISessionStatus got = ResolveSession(
+        FromJson<v1::AISessionReport>(report), absl::UnixEpoch());
+    EXPECT_EQ(absl::StrCat(v1::Spelling(got.state()), ": ", got.reason(),
+                           got.has_exit_code()
+                               ? absl::StrCat(" [", got.exit_code(), "]")
+                               : ""),
+              want);
+  }
+}
+
+}  // namespace
+}  // namespace erun::status

@@ -1,0 +1,247 @@
+#include "server/service/edge/edge_backend.h"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "server/base/text.h"
+#include "server/resolve/root_config.h"
+#include "server/resolve/target.h"
+#include "server/resolve/verdict.h"
+#include "server/service/borrow.h"
+#include "server/service/edge/lister.h"
+#include "server/service/edge/observer.h"
+#include "server/store/file_session_store.h"
+
+namespace erun::status {
+namespace {
+
+// Only the idle status and the state are made for each request. The rest is
+// lent by `seen`, unless a live reading must be written into it.
+void Compose(const Observation& seen, v1::EnvironmentReadModel& model) {
+  const Environment& environment = *seen.environment;
+  model.set_tenant(environment.target.tenant);
+  model.set_state(Decide(seen.Assess(model.mutable_idle())).state);
+
+  if (IsActive(environment, seen.instance.get())) {
+    *model.mutable_environment() = seen.summary->message;
+    model.mutable_environment()->set_is_active(true);
+  } else {
+    model.unsafe_arena_set_allocated_environment(Borrow(seen.summary->message));
+  }
+  if (seen.instance != nullptr) {
+    *model.mutable_cloud_context() = *environment.cloud_context;
+    model.mutable_cloud_context()->MergeFrom(seen.instance->value);
+  } else if (environment.cloud_context != nullptr) {
+    model.unsafe_arena_set_allocated_cloud_context(
+        Borrow(*environment.cloud_context));
+  }
+  if (seen.diagnosis == nullptr) return;
+  const Diagnosis& diagnosis = seen.diagnosis->value;
+  v1::Health& health = *model.mutable_health();
+  health.unsafe_arena_set_allocated_deploy(Borrow(diagnosis.deploy));
+  if (diagnosis.recovery) {
+    health.unsafe_arena_set_allocated_recommended_recovery(
+        Borrow(*diagnosis.recovery));
+  }
+}
+
+class EdgeBackend final : public Backend {
+ public:
+  explicit EdgeBackend(EdgeOptions options)
+      : observer_(std::move(options)),
+        bound_(observer_.bound()),
+        // Without a location every call fails before it reaches the store.
+        store_(observer_.watcher(), observer_.pool(),
+               observer_.locations().value_or(Locations()).activity) {}
+  ~EdgeBackend() override { observer_.Stop(); }
+
+  SessionStore& sessions() override { return store_; }
+
+  void Locate(const Call& call, std::string_view tenant,
+              std::string_view environment_id, Callback<Target> done) override {
+    if (!observer_.locations().ok())
+      return done(observer_.locations().status());
+    TargetRequest request = RequestOf(call, tenant, environment_id);
+    if (!NeedsDefaults(request)) {
+      absl::StatusOr<Target> target = ResolveTarget(request, nullptr);
+      if (!target.ok() || AlwaysExists(*target)) return done(std::move(target));
+    }
+    observer_.GetSnapshot(
+        call, [this, &call, request = std::move(request),
+               done = std::move(done)](auto snapshot) mutable {
+          if (!snapshot.ok()) return done(snapshot.status());
+          const Config& config = (*snapshot)->config();
+          absl::StatusOr<Target> target = ResolveTarget(request, &config);
+          if (!target.ok() || config.Find(*target))
+            return done(std::move(target));
+          LocateRecorded(call, *target, NotConfigured(config, *target),
+                         std::move(done));
+        });
+  }
+
+  Visibility VisibleTo(const Caller& caller) const override {
+    if (caller.tenant.empty()) return bound_;
+    // No tenant has that name, so another tenant's token sees nothing.
+    return {bound_.ShowsTenant(caller.tenant) ? caller.tenant : "/",
+            bound_.environment};
+  }
+
+  absl::StatusOr<std::vector<Glance>> Survey(
+      const Visibility& visibility) override {
+    const auto snapshot = observer_.LoadSnapshot();
+    if (!snapshot.ok()) return snapshot.status();
+    std::vector<Glance> glances;
+    for (const auto& [target, environment] :
+         Surveyed((*snapshot)->config(), visibility)) {
+      glances.push_back(GlanceAt(target, environment, *snapshot));
+    }
+    return glances;
+  }
+
+  void OnChange(std::function<void(std::string_view)> changed) override {
+    observer_.OnChange([changed = std::move(changed)] { changed(""); });
+  }
+
+  void CheckReady(Done done) override { done(observer_.locations().status()); }
+
+  void Stop() override { observer_.Stop(); }
+
+  void GetReadModel(const Call& call, const v1::GetReadModelRequest& request,
+                    v1::EnvironmentReadModel* response, Done done) override {
+    observer_.Observe(
+        call, RequestOf(call, request.tenant(), request.environment_id()),
+        request.preview(),
+        [this, &call, response, done = std::move(done)](auto seen) mutable {
+          if (!seen.ok()) return done(seen.status());
+          Compose(**seen, *response);
+          if (response->has_health()) {
+            AddRootHealth(*(*seen)->snapshot, VisibleTo(call.caller),
+                          *response->mutable_health());
+          }
+          KeepAlive(*std::move(seen), *response);
+          done(absl::OkStatus());
+        });
+  }
+
+  void GetExplanation(const Call& call,
+                      const v1::GetExplanationRequest& request,
+                      v1::Explanation* response, Done done) override {
+    observer_.Observe(
+        call, RequestOf(call, request.tenant(), request.environment_id()),
+        request.preview(),
+        [response, done = std::move(done)](auto result) mutable {
+          if (!result.ok()) return done(result.status());
+          const Observation& seen = **result;
+          v1::IdleStatus idle;
+          Explain(seen.snapshot->config(), seen.Assess(&idle), response);
+          for (const std::string& warning : seen.summary->warnings) {
+            response->add_warnings(warning);
+          }
+          done(absl::OkStatus());
+        });
+  }
+
+  void GetListing(const Call& call, v1::ListResult* response,
+                  Done done) override {
+    lister_.List(call, VisibleTo(call.caller), response, std::move(done));
+  }
+
+ private:
+  TargetRequest RequestOf(const Call& call, std::string_view tenant,
+                          std::string_view environment) const {
+    return {{std::string(Trim(tenant)), std::string(Trim(environment))},
+            VisibleTo(call.caller),
+            call.own_target_only};
+  }
+
+  // Whether a target may be asked for its sessions with no look at any file.
+  bool AlwaysExists(const Target& target) const {
+    return target == observer_.options().bound || target == ImplicitTarget();
+  }
+
+  // Completes with a target that is not configured, if it has sessions.
+  void LocateRecorded(const Call& call, const Target& target,
+                      absl::Status not_found, Callback<Target> done) {
+    if (store_.KnownIfFresh(target) == true) return done(target);
+    observer_.Post(
+        call, [this, target, not_found = std::move(not_found),
+               done = std::move(done)](const absl::Status& admitted) mutable {
+          if (!admitted.ok()) return done(admitted);
+          if (!store_.Known(target)) return done(not_found);
+          done(target);
+        });
+  }
+
+  void AddRootHealth(const Snapshot& snapshot, const Visibility& visible,
+                     v1::Health& health) const {
+    if (visible == bound_) {
+      health.unsafe_arena_set_allocated_root_config(
+          Borrow(snapshot.root_health()));
+    } else {
+      *health.mutable_root_config() =
+          InspectRootConfig(snapshot.config(), visible);
+    }
+  }
+
+  // Returns what an overview shows. Null stands for one that is not configured.
+  std::map<Target, const Environment*> Surveyed(const Config& config,
+                                                const Visibility& visibility) {
+    std::map<Target, const Environment*> shown;
+    const auto show = [&](const Target& target) {
+      if (visibility.Shows(target)) shown.emplace(target, config.Find(target));
+    };
+    for (const auto& [target, environment] : config.environments) {
+      if (environment.listed || !environment.file.path.empty()) show(target);
+    }
+    const auto recorded = store_.Targets();
+    for (const Target& target : *recorded) show(target);
+    if (!bound_.tenant.empty() && !bound_.environment.empty()) {
+      show(observer_.options().bound);
+    }
+    return shown;
+  }
+
+  Glance GlanceAt(const Target& target, const Environment* environment,
+                  const std::shared_ptr<const Snapshot>& snapshot) {
+    Glance glance;
+    v1::EnvironmentOverview& overview = glance.environment;
+    overview.set_tenant(target.tenant);
+    overview.set_name(target.environment);
+    overview.set_state(ResolveState({}).state);
+    if (environment != nullptr) {
+      overview.set_type(environment->summary.type());
+      overview.set_error(environment->error.message());
+    }
+    if (environment != nullptr && environment->error.ok()) {
+      v1::IdleStatus idle;
+      Outline(observer_.Glimpse(snapshot, *environment).Assess(&idle),
+              &overview);
+    }
+    auto sessions = store_.Load(target);
+    if (!sessions.ok()) {
+      overview.set_error(sessions.status().message());
+      sessions = std::make_shared<const Sessions>(target);
+    }
+    glance.sessions = *std::move(sessions);
+    return glance;
+  }
+
+  Observer observer_;
+  const Visibility bound_;
+  FileSessionStore store_;
+  Lister lister_{observer_};
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> NewEdgeBackend(EdgeOptions options) {
+  return std::make_unique<EdgeBackend>(std::move(options));
+}
+
+}  // namespace erun::status

@@ -1,0 +1,85 @@
+#include "server/service/edge/lister.h"
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "server/base/log.h"
+#include "server/resolve/listing.h"
+#include "server/store/core/attempt.h"
+#include "server/store/core/folder.h"
+
+namespace erun::status {
+
+void Lister::List(const Call& call, Visibility visible, v1::ListResult* listing,
+                  Done done) {
+  observer_.Post(
+      call, [this, visible = std::move(visible), listing,
+             done = std::move(done)](const absl::Status& admitted) mutable {
+        const auto snapshot =
+            admitted.ok() ? observer_.LoadSnapshot() : admitted;
+        if (!snapshot.ok()) return done(snapshot.status());
+        LogNewProblems((*snapshot)->config());
+        Fill(*snapshot, visible, listing, std::move(done));
+      });
+}
+
+void Lister::Fill(const std::shared_ptr<const Snapshot>& snapshot,
+                  const Visibility& visible, v1::ListResult* listing,
+                  Done done) {
+  // Each live reading fills a field of its own, and they run side by side.
+  const auto join = std::make_shared<Join>(std::move(done));
+  const bool refresh_cloud = observer_.options().refresh_cloud;
+  const auto fill = [&](const Environment& environment,
+                        v1::ListEnvironmentResult* entry) {
+    *entry = snapshot->FilesOf(environment).summary.Get()->message;
+    if (!refresh_cloud || !environment.instance) return;
+    observer_.instances().Get(
+        *environment.instance,
+        Join::Then(join, [snapshot, &environment, entry](const auto& reading) {
+          entry->set_is_active(IsActive(environment, reading.get()));
+        }));
+  };
+  ResolveListing(snapshot->config(), visible, ReadSshConfig(), fill, listing);
+
+  for (v1::CloudProvider& provider : *listing->mutable_cloud_providers()) {
+    if (!refresh_cloud || provider.provider() != "aws") continue;
+    observer_.aws_profiles().Get(
+        provider.profile(), Join::Then(join, [&provider](const auto& reading) {
+          provider.set_status(reading->value.status());
+          provider.set_message(reading->value.message());
+        }));
+  }
+  const v1::EffectiveTarget& target = listing->current_directory().effective();
+  if (target.environment() == kLocalEnvironment &&
+      !target.kubernetes_context().empty()) {
+    observer_.local_contexts().Get(
+        target.kubernetes_context(),
+        Join::Then(join, [listing](const auto& reading) {
+          listing->mutable_current_directory()
+              ->mutable_effective()
+              ->set_kubernetes_context(reading->value);
+        }));
+  }
+}
+
+std::string Lister::ReadSshConfig() {
+  const std::string& home = observer_.locations()->home;
+  if (home.empty()) return "";
+  return Attempt([&] { return ReadFile(home + "/.ssh/config").value_or(""); })
+      .value_or("");
+}
+
+void Lister::LogNewProblems(const Config& config) {
+  std::set<std::string> problems = ConfigProblems(config, observer_.bound());
+  const std::lock_guard lock(mutex_);
+  for (const std::string& problem : problems) {
+    if (!logged_.contains(problem)) LogWarning(problem);
+  }
+  logged_ = std::move(problems);
+}
+
+}  // namespace erun::status

@@ -1,0 +1,39 @@
+#ifndef SERVER_SERVICE_EDGE_LISTER_H_
+#define SERVER_SERVICE_EDGE_LISTER_H_
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "erun/status/v1/listing.pb.h"
+#include "server/base/callback.h"
+#include "server/base/target.h"
+#include "server/service/call.h"
+#include "server/service/edge/observer.h"
+
+namespace erun::status {
+
+// Makes listings, and logs each problem of the config when it first shows.
+// Thread-safe, and never blocks.
+class Lister {
+ public:
+  explicit Lister(Observer& observer) : observer_(observer) {}
+
+  void List(const Call& call, Visibility visible, v1::ListResult* listing,
+            Done done);
+
+ private:
+  void Fill(const std::shared_ptr<const Snapshot>& snapshot,
+            const Visibility& visible, v1::ListResult* listing, Done done);
+  std::string ReadSshConfig();
+  void LogNewProblems(const Config& config);
+
+  Observer& observer_;
+  std::mutex mutex_;
+  std::set<std::string> logged_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_SERVICE_EDGE_LISTER_H_

@@ -1,0 +1,201 @@
+#include "server/service/edge/observer.h"
+
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/errors.h"
+#include "server/resolve/cloud.h"
+#include "server/resolve/deploy.h"
+#include "server/store/core/attempt.h"
+#include "server/store/core/paths.h"
+
+namespace erun::status {
+namespace {
+
+absl::StatusOr<Locations> FindLocations() {
+  return Attempt([] {
+    return Locations{ConfigHome() + "/erun", ActivityRoot(),
+                     Attempt(HomeFolder).value_or("")};
+  });
+}
+
+absl::StatusOr<const Environment*> FindEnvironment(const TargetRequest& request,
+                                                   const Config& config) {
+  const absl::StatusOr<Target> target = ResolveTarget(request, &config);
+  if (!target.ok()) return target.status();
+  const Environment* environment = config.Find(*target);
+  if (environment == nullptr) return NotConfigured(config, *target);
+  if (!environment->error.ok()) return environment->error;
+  return environment;
+}
+
+}  // namespace
+
+Evidence Observation::Assess(v1::IdleStatus* idle) const {
+  const absl::Time now = absl::Now();
+  ResolveIdle(environment->policy, environment->managed, files->activity(),
+              files->HeldLeases(now), now, idle);
+  return {*environment,    *idle,         instance.get(),
+          diagnosis.get(), refresh_cloud, now};
+}
+
+Observer::Observer(EdgeOptions options)
+    : options_(std::move(options)),
+      locations_(FindLocations()),
+      watcher_(std::make_shared<FileWatcher>(options_.use_inotify)),
+      snapshot_(*watcher_,
+                [this](FileReader& reader) {
+                  return Snapshot(reader, *watcher_, *locations_, bound());
+                }),
+      workers_{.timeout = options_.diagnosis_timeout,
+               .max_age = options_.diagnosis_max_age,
+               .on_reading = [this] { listener_->Tell(); }},
+      diagnoses_(workers_, std::bind_front(&Observer::DiagnoseAndCount, this)),
+      instances_(workers_, ReadInstance),
+      aws_profiles_(workers_, CheckAwsProfile),
+      local_contexts_(workers_, ResolveLocalContext) {}
+
+void Observer::GetSnapshot(const Call& call,
+                           Callback<std::shared_ptr<const Snapshot>> done) {
+  watcher_->Drain();
+  if (auto snapshot = snapshot_.IfFresh()) return done(std::move(snapshot));
+  Post(call,
+       [this, done = std::move(done)](const absl::Status& admitted) mutable {
+         done(admitted.ok() ? LoadSnapshot() : admitted);
+       });
+}
+
+absl::StatusOr<std::shared_ptr<const Snapshot>> Observer::LoadSnapshot() {
+  if (!locations_.ok()) return locations_.status();
+  watcher_->Drain();
+  return snapshot_.Get();
+}
+
+void Observer::Observe(const Call& call, TargetRequest request, bool preview,
+                       ObservationCallback done) {
+  GetSnapshot(call, [this, &call, request = std::move(request), preview,
+                     done = std::move(done)](auto snapshot) mutable {
+    if (!snapshot.ok()) return done(snapshot.status());
+    const absl::StatusOr<const Environment*> environment =
+        FindEnvironment(request, (*snapshot)->config());
+    if (!environment.ok()) return done(environment.status());
+    auto seen = std::make_shared<Observation>(watcher_, *std::move(snapshot),
+                                              *environment);
+    AddReadings(call, std::move(seen), preview, std::move(done));
+  });
+}
+
+void Observer::AddReadings(const Call& call, std::shared_ptr<Observation> seen,
+                           bool preview, ObservationCallback done) {
+  const Environment& environment = *seen->environment;
+  seen->refresh_cloud = options_.refresh_cloud;
+  const bool has_instance = options_.refresh_cloud && environment.instance;
+  if (has_instance) {
+    seen->instance = instances_.Recent(*environment.instance, workers_.max_age);
+  }
+  if (!preview) {
+    seen->diagnosis = diagnoses_.Recent(environment.deploy, workers_.max_age);
+  }
+  if (!preview && !seen->diagnosis && environment.deploy.context.empty()) {
+    // This one runs nothing, so it need not queue behind those that do.
+    seen->diagnosis = std::make_shared<Reading<Diagnosis>>(
+        Diagnose(environment.deploy, [](const Command&) { return Outcome(); }),
+        absl::Now());
+  }
+  const bool ask_cloud = !preview && has_instance && !seen->instance;
+  const bool ask_cluster = !preview && !seen->diagnosis;
+  if (!ask_cloud && !ask_cluster) {
+    return AddFiles(call, std::move(seen), std::move(done));
+  }
+
+  const auto join =
+      std::make_shared<Join>([this, &call, seen, done = std::move(done)](
+                                 const absl::Status& status) mutable {
+        if (!status.ok()) return done(status);
+        // Activity is judged as of the answer, which may be seconds later.
+        watcher_->Drain();
+        AddFiles(call, std::move(seen), std::move(done));
+      });
+  if (ask_cloud) {
+    instances_.Get(*environment.instance, Join::Then(join, [seen](auto read) {
+      seen->instance = std::move(read);
+    }));
+  }
+  if (ask_cluster) {
+    diagnoses_.Get(environment.deploy, Join::Then(join, [seen](auto read) {
+                     seen->diagnosis = std::move(read);
+                   }));
+  }
+}
+
+void Observer::AddFiles(const Call& call, std::shared_ptr<Observation> seen,
+                        ObservationCallback done) {
+  EnvironmentFiles& caches = seen->snapshot->FilesOf(*seen->environment);
+  seen->summary = caches.summary.IfFresh();
+  seen->files = caches.activity.IfFresh();
+  if (seen->summary && seen->files) return done(std::move(seen));
+  Post(call, [&caches, seen = std::move(seen),
+              done = std::move(done)](const absl::Status& admitted) mutable {
+    if (!admitted.ok()) return done(admitted);
+    seen->summary = caches.summary.Get();
+    seen->files = caches.activity.Get();
+    done(std::move(seen));
+  });
+}
+
+Observation Observer::Glimpse(std::shared_ptr<const Snapshot> snapshot,
+                              const Environment& environment) {
+  Observation seen = {watcher_, std::move(snapshot), &environment};
+  seen.files = seen.snapshot->FilesOf(environment).activity.Get();
+  if (!environment.deploy.context.empty()) {
+    if (options_.survey_diagnoses) diagnoses_.Refresh(environment.deploy);
+    seen.diagnosis =
+        diagnoses_.Recent(environment.deploy, absl::InfiniteDuration());
+  }
+  if (options_.refresh_cloud && environment.managed && environment.instance) {
+    if (options_.survey_diagnoses) instances_.Refresh(*environment.instance);
+    // A diagnosis is shown with its age. This is not, so it must be recent.
+    seen.instance = instances_.Recent(*environment.instance,
+                                      2 * kRefreshPeriod + workers_.timeout);
+  }
+  return seen;
+}
+
+void Observer::Post(const Call& call, Done work) {
+  pool_.Post([deadline = call.deadline,
+              work = std::move(work)](absl::Status admitted) mutable {
+    if (absl::Now() > deadline) {
+      admitted = Error(ErrorCode::kDeadlineExceeded,
+                       "the call's deadline passed while it waited");
+    }
+    work(std::move(admitted));
+  });
+}
+
+void Observer::OnChange(std::function<void()> changed) {
+  listener_->Set(std::move(changed));
+  watcher_->OnChange([listener = listener_] { listener->Tell(); });
+}
+
+void Observer::Stop() {
+  listener_->Set(nullptr);
+  workers_.Stop();
+  pool_.Stop();
+}
+
+Diagnosis Observer::DiagnoseAndCount(const DeployQuery& query,
+                                     Runner run) const {
+  const absl::Time start = absl::Now();
+  Diagnosis diagnosis = Diagnose(query, run);
+  if (options_.on_diagnosis) {
+    options_.on_diagnosis(
+        diagnosis.timed_out ? "timeout" : v1::Spelling(diagnosis.verdict),
+        absl::Now() - start);
+  }
+  return diagnosis;
+}
+
+}  // namespace erun::status
