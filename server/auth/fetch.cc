@@ -1,14 +1,14 @@
 #include "server/auth/fetch.h"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "server/base/loopback.h"
 #include "server/base/version.h"
 
 namespace erun::status {
@@ -32,12 +32,9 @@ std::string UrlPart(const std::string& url, CURLUPart part) {
   return result;
 }
 
-bool IsLoopback(const std::string& url) {
+bool IsOnLoopback(const std::string& url) {
   const std::string host = UrlPart(url, CURLUPART_HOST);
-  in_addr address{};
-  return absl::EqualsIgnoreCase(host, "localhost") || host == "[::1]" ||
-         (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
-          ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+  return IsLoopback(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
 }
 
 size_t Append(char* data, size_t, size_t size, void* body) {
@@ -49,7 +46,7 @@ size_t Append(char* data, size_t, size_t size, void* body) {
 
 bool IsTrustworthyUrl(const std::string& url) {
   const std::string scheme = UrlPart(url, CURLUPART_SCHEME);
-  return scheme == "https" || (scheme == "http" && IsLoopback(url));
+  return scheme == "https" || (scheme == "http" && IsOnLoopback(url));
 }
 
 absl::StatusOr<std::string> Fetch(const std::string& url) {
@@ -71,7 +68,7 @@ absl::StatusOr<std::string> Fetch(const std::string& url) {
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Append);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
   // A proxy's loopback is not ours.
-  if (IsLoopback(url)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (IsOnLoopback(url)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
   if (const char* file = std::getenv("SSL_CERT_FILE"); file && *file) {
     curl_easy_setopt(curl, CURLOPT_CAINFO, file);
   }

@@ -1,5 +1,6 @@
 #include "server/transport/gateway.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -35,7 +36,8 @@ absl::StatusOr<absl::Duration> ParseTimeout(std::string_view text) {
         "Grpc-Timeout must be a number and one of H, M, S, m, u, n; got " +
             Quote(text));
   }
-  return count * kLengths[unit];
+  // A timer cannot count as far as the header can.
+  return std::min(count * kLengths[unit], absl::Hours(24));
 }
 
 // A watch as grpc-gateway's JSON lines, or the same lines as server-sent

@@ -22,10 +22,6 @@ struct Address {
   uint16_t port = 0;
 };
 
-// Whether `host`, a name or an IP address without brackets, is this machine's
-// loopback whatever DNS says.
-bool IsLoopback(std::string_view host);
-
 // Returns why nothing can listen on `address` now, as a failed status.
 absl::Status WhyNotListening(std::string_view protocol, const Address& address);
 

@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "server/base/errors.h"
+#include "server/base/loopback.h"
 #include "server/base/text.h"
-#include "server/transport/listener.h"
 
 namespace erun::status {
 namespace {

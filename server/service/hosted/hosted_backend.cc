@@ -89,7 +89,6 @@ class HostedBackend final : public Backend {
                          const v1::CreateEnvironmentRequest& request,
                          v1::RegisteredEnvironment* response,
                          Done done) override {
-    if (!call.body_error.ok()) return done(call.body_error);
     const auto clean = CleanRegistration(request);
     if (!clean.ok()) return done(clean.status());
     registry_.Create(call.caller.tenant, *clean,

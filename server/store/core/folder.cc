@@ -161,7 +161,15 @@ LockedFolder::LockedFolder(std::string path) : path_(std::move(path)) {
 void LockedFolder::Replace(const std::string& name,
                            std::string_view bytes) const {
   WriteDraft(name, bytes);
-  if (renameat(descriptor(), kDraft, descriptor(), name.c_str()) != 0) {
+  // ext4 starts a write to the disk when a rename replaces a file, which takes
+  // longer than all the rest of a hook's work. It does not for an exchange.
+  struct stat old{};
+  if (fstatat(descriptor(), name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0 &&
+      S_ISREG(old.st_mode) &&
+      renameat2(descriptor(), kDraft, descriptor(), name.c_str(),
+                RENAME_EXCHANGE) == 0) {
+    unlinkat(descriptor(), kDraft, 0);
+  } else if (renameat(descriptor(), kDraft, descriptor(), name.c_str()) != 0) {
     Abandon(name);
   }
 }

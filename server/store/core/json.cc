@@ -201,13 +201,17 @@ JsonBuilder& JsonBuilder::Time(std::string_view key,
 
 JsonBuilder& JsonBuilder::Objects(std::string_view key,
                                   const std::vector<JsonBuilder>& values) {
-  if (values.empty()) return *this;
+  return values.empty() ? *this : Raw(key, Array(values));
+}
+
+std::string JsonBuilder::Array(const std::vector<JsonBuilder>& values) {
+  if (values.empty()) return "[]";
   std::string array;
   for (const JsonBuilder& value : values) {
     array += array.empty() ? "[\n  " : ",\n  ";
     AppendIndented(value.Text(), array);
   }
-  return Raw(key, array + "\n]");
+  return array + "\n]";
 }
 
 JsonBuilder& JsonBuilder::Object(std::string_view key,

@@ -63,8 +63,9 @@ class JsonBuilder {
   JsonBuilder& Object(std::string_view key, const JsonBuilder& value);
   JsonBuilder& Raw(std::string_view key, std::string_view json);
 
-  // With no final newline.
+  // Neither has a final newline.
   std::string Text() const;
+  static std::string Array(const std::vector<JsonBuilder>& values);
 
  private:
   std::string members_;

@@ -45,6 +45,8 @@ class OomWatch {
   // Whether the cgroup has had a kill that the process did not outlive.
   bool SawKill() const { return outlived_.Recount().kills > outlived_.kills; }
 
+  const std::string& file() const { return outlived_.file; }
+
  private:
   OomCount outlived_;
   std::deque<std::pair<Clock::time_point, int64_t>> recent_;

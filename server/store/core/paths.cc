@@ -1,5 +1,8 @@
 #include "server/store/core/paths.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -20,6 +23,14 @@ std::string BaseFolder(const char* variable, const char* under_home) {
   const std::string_view path = Variable(variable);
   return path.starts_with('/') ? WithoutFinalSlash(path)
                                : HomeFolder() + under_home;
+}
+
+std::string HomeOfAccount() {
+  passwd account{};
+  passwd* found = nullptr;
+  std::string strings(16384, '\0');
+  getpwuid_r(geteuid(), &account, strings.data(), strings.size(), &found);
+  return found == nullptr ? "" : found->pw_dir;
 }
 
 void CheckName(const std::string& role, std::string_view name) {
@@ -45,7 +56,8 @@ std::string_view Variable(const char* name) {
 }
 
 std::string HomeFolder() {
-  const std::string_view home = Variable("HOME");
+  std::string home(Variable("HOME"));
+  if (home.empty()) home = HomeOfAccount();
   if (!home.starts_with('/')) {
     throw StoreError(StoreError::kIo,
                      "failed to obtain config file locations: HOME is not set "

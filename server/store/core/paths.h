@@ -10,8 +10,9 @@
 
 namespace erun::status {
 
-// $HOME, $XDG_CONFIG_HOME and $XDG_CACHE_HOME. An XDG variable counts only if
-// it is absolute. Each throws StoreError if it has nothing to go by.
+// $HOME (if unset, the account's), $XDG_CONFIG_HOME and $XDG_CACHE_HOME. An XDG
+// variable counts only if it is absolute. Each throws StoreError if it has
+// nothing to go by.
 std::string HomeFolder();
 std::string ConfigHome();
 std::string CacheHome();

@@ -66,11 +66,13 @@ bool PidIsAlive(int64_t pid) {
   return !process || !process->zombie;
 }
 
+bool IsInOurNamespace(const ProcessId& process) {
+  return process.pid > 0 && process.pid_namespace != 0 &&
+         process.pid_namespace == OwnPidNamespace();
+}
+
 bool HasEnded(const ProcessId& process) {
-  if (process.pid <= 0 || process.pid_namespace == 0 ||
-      process.pid_namespace != OwnPidNamespace()) {
-    return false;
-  }
+  if (!IsInOurNamespace(process)) return false;
   const std::optional<Process> now = FindProcess(process.pid);
   // /proc may be hiding another user's process.
   if (!now) return !PidExists(process.pid);

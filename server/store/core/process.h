@@ -31,6 +31,8 @@ std::optional<Process> FindProcess(int64_t pid);
 // Whether some process has this pid. A zombie does not count.
 bool PidIsAlive(int64_t pid);
 
+bool IsInOurNamespace(const ProcessId& process);
+
 // Whether the process is known to have ended. Of one in another pid namespace,
 // nothing is known.
 bool HasEnded(const ProcessId& process);

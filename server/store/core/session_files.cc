@@ -24,14 +24,6 @@ std::string LeaseId(const std::string& session_id) {
   return safe == id ? id : safe + '-' + std::to_string(Digest(id));
 }
 
-bool IsWorking(const SessionRecord& record) {
-  if (record.IsBusy()) return true;
-  // No hook says that a permission was granted, so a call that waits for one
-  // may be running.
-  return record.memory &&
-         (!record.memory->calls.empty() || !record.memory->subagents.empty());
-}
-
 Ending EndingOf(const SessionRecord& record) {
   return {record.at.value_or(kZeroInstant), record.id};
 }
@@ -68,7 +60,7 @@ std::optional<SessionRecord> SessionFiles::Update(const std::string& id,
   if (!record) return record;
   record->id = id;
 
-  const bool working = IsWorking(*record);
+  const bool working = record->IsWorking();
   if (!working) leases_.Drop(LeaseId(id));
   SessionIndex index(folder);
   if (is_new) MakeRoom(folder, index);

@@ -1,5 +1,6 @@
 #include "server/store/core/session_record.h"
 
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -16,12 +17,15 @@ HookMemory ParseMemory(const JsonObject& json) {
   HookMemory memory = {
       .wait_reason = json.String("waitReason"),
       .project = json.String("project"),
+      .transcript = json.String("transcript"),
       .agent = {json.Integer("pid").value_or(0),
                 json.Integer("pidStarted").value_or(0),
                 json.Integer("pidNamespace").value_or(0)},
       .oom = {json.String("oomFile"), json.Integer("oomKills").value_or(0)},
       .run = json.String("run"),
       .turn = json.String("turn"),
+      .previous_turn = json.String("previousTurn"),
+      .turn_began = json.Time("turnBegan"),
       .turn_outcome = json.String("turnOutcome")};
   for (const JsonObject& call : json.Objects("calls")) {
     memory.calls.push_back(
@@ -51,6 +55,7 @@ JsonBuilder MemoryJson(const HookMemory& memory) {
   return JsonBuilder()
       .String("waitReason", memory.wait_reason)
       .String("project", memory.project)
+      .String("transcript", memory.transcript)
       .Integer("pid", memory.agent.pid)
       .Integer("pidStarted", memory.agent.started)
       .Integer("pidNamespace", memory.agent.pid_namespace)
@@ -58,6 +63,8 @@ JsonBuilder MemoryJson(const HookMemory& memory) {
       .Integer("oomKills", memory.oom.kills)
       .String("run", memory.run)
       .String("turn", memory.turn)
+      .String("previousTurn", memory.previous_turn)
+      .Time("turnBegan", memory.turn_began)
       .String("turnOutcome", memory.turn_outcome)
       .Objects("calls", calls)
       .Objects("subagents", subagents);
@@ -93,6 +100,24 @@ std::string SessionRecord::Json() const {
   file.String("exitReason", exit_reason);
   if (memory) file.Object(kMemoryKey, MemoryJson(*memory));
   return file.Text() + '\n';
+}
+
+bool SessionRecord::IsWorking() const {
+  // No hook says that a permission was granted, so a call that waits for one
+  // may be running.
+  return IsBusy() ||
+         (memory && (!memory->calls.empty() || !memory->subagents.empty()));
+}
+
+void SessionRecord::FollowMemory() {
+  for (const OpenCall& call : memory->calls | std::views::reverse) {
+    if (call.waits_for.empty()) continue;
+    event = kNotifyEvent;
+    memory->wait_reason = call.waits_for;
+    return;
+  }
+  event = memory->turn_outcome.empty() ? kToolUseEvent : kTurnEndEvent;
+  memory->wait_reason = memory->turn_outcome;
 }
 
 void SessionRecord::End(Instant now, std::optional<int64_t> code,

@@ -20,6 +20,16 @@ inline constexpr std::string_view kTurnEndEvent = "turn-end";
 inline constexpr std::string_view kNotifyEvent = "notify";
 inline constexpr std::string_view kExitEvent = "exit";
 
+// Why a hooked session waits, as the WaitReason enum is spelled in JSON.
+inline constexpr std::string_view kStarted = "started";
+inline constexpr std::string_view kFinished = "finished";
+inline constexpr std::string_view kFailed = "error";
+inline constexpr std::string_view kAsksPermission = "permission";
+inline constexpr std::string_view kAsksQuestion = "question";
+
+// The exit reason that makes a session `oom-killed`.
+inline constexpr char kOomReason[] = "oom";
+
 // Tells the hook which `erun-status run` it is under.
 inline constexpr char kRunVariable[] = "ERUN_STATUS_RUN";
 
@@ -42,12 +52,15 @@ struct Subagent {
 
 // What the hook remembers between events. It holds no prompt or tool text.
 struct HookMemory {
-  std::string wait_reason;  // As the WaitReason enum is spelled in JSON.
+  std::string wait_reason;
   std::string project;
+  std::string transcript;  // The path of the tool's own log of the session.
   ProcessId agent;
   OomCount oom;
   std::string run;  // The value of kRunVariable.
   std::string turn;
+  std::string previous_turn;
+  std::optional<Instant> turn_began;
   std::string turn_outcome;  // A wait reason; empty while the turn goes on.
   std::vector<OpenCall> calls;
   std::vector<Subagent> subagents;
@@ -66,6 +79,12 @@ struct SessionRecord {
     return event == kTurnStartEvent || event == kToolUseEvent;
   }
   bool IsOver() const { return event == kExitEvent; }
+
+  // Whether it is busy, or has a tool call open or a subagent running.
+  bool IsWorking() const;
+
+  // Sets the event and the wait reason to what `memory` amounts to.
+  void FollowMemory();
 
   // Records the end of the agent, and forgets what it was in the middle of.
   void End(Instant now, std::optional<int64_t> code, std::string reason);

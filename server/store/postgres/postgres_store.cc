@@ -3,14 +3,12 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "erun/status/v1/environment.json.h"
 #include "erun/status/v1/session.json.h"
-#include "server/base/utf8.h"
 #include "server/resolve/session.h"
 #include "server/store/postgres/values.h"
 
@@ -20,8 +18,8 @@ namespace {
 // Selects the columns of a function that returns `session_row`s.
 std::string SelectFrom(std::string_view call) {
   return absl::StrCat(
-      "SELECT environment, type, session_id, encode(tool, 'hex'), event, "
-      "exit_code, encode(exit_reason, 'hex'), "
+      "SELECT environment, type, session_id, tool, event, "
+      "exit_code, exit_reason, "
       "(date_part('epoch', occurred_at) * 1e6)::bigint FROM erun_status.",
       call);
 }
@@ -37,15 +35,6 @@ enum Column {
   kMicroseconds,
 };
 
-std::string ToBytea(std::string_view text) {
-  return absl::StrCat("\\x", absl::BytesToHexString(text));
-}
-
-std::string FromHex(const std::string& hex) {
-  std::string bytes;
-  return absl::HexStringToBytes(hex, &bytes) ? ValidUtf8(bytes) : "";
-}
-
 v1::AISessionEvent EventOf(const Row& row) {
   return Spelled(row[kEvent], v1::AISessionEvent_MAX);
 }
@@ -53,10 +42,10 @@ v1::AISessionEvent EventOf(const Row& row) {
 v1::AISessionStatus StatusOf(const Row& row) {
   v1::AISessionReport last;
   last.set_session_id(*row[kSessionId]);
-  last.set_tool(FromHex(*row[kTool]));
+  last.set_tool(*row[kTool]);
   last.set_event(EventOf(row));
   if (const auto code = Integer(row[kExitCode])) last.set_exit_code(*code);
-  last.set_exit_reason(FromHex(*row[kExitReason]));
+  last.set_exit_reason(*row[kExitReason]);
   return ResolveSession(last,
                         absl::FromUnixMicros(*Integer(row[kMicroseconds])));
 }
@@ -117,9 +106,9 @@ void PostgresStore::Report(const Target& target, v1::AISessionReport report,
   if (report.has_exit_code()) exit_code = absl::StrCat(report.exit_code());
   database_.Run(
       {kSql,
-       {target.tenant, target.environment, report.session_id(),
-        ToBytea(report.tool()), std::string(v1::Spelling(report.event())),
-        std::move(exit_code), ToBytea(report.exit_reason())}},
+       {target.tenant, target.environment, report.session_id(), report.tool(),
+        std::string(v1::Spelling(report.event())), std::move(exit_code),
+        report.exit_reason()}},
       [done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
         // NOT_FOUND says that the environment was deleted under the report.
         if (rows.ok() ? rows->empty() : absl::IsNotFound(rows.status())) {

@@ -52,7 +52,7 @@ class PostgresRig final : public StoreRig {
         UPDATE erun_status.environments SET session_count = session_count + $2
         WHERE tenant = '$0' AND name = '$1' RETURNING *)
       INSERT INTO erun_status.ai_sessions
-      SELECT tenant, environment_id, 'filler-' || n, '', '', 'tool-use', NULL, now()
+      SELECT tenant, environment_id, 'filler-' || n, '', 'tool-use', NULL, '', now()
       FROM env, generate_series(0, $2 - 1) AS n)sql",
                                 target.tenant, target.environment, count));
   }

@@ -1,5 +1,13 @@
 -- The registry, each session's last event, and the role that requests run as.
 
+-- Any other encoding would refuse some reports, and only when they came.
+DO $$
+BEGIN
+  IF getdatabaseencoding() NOT IN ('UTF8', 'SQL_ASCII') THEN
+    RAISE 'the database''s encoding is %: create it with ENCODING UTF8', getdatabaseencoding();
+  END IF;
+END $$;
+
 -- Roles belong to the whole cluster, so this one may exist already, or be in
 -- the making for another database.
 DO $$
@@ -37,11 +45,10 @@ CREATE TABLE erun_status.ai_sessions (
   tenant text COLLATE "C" NOT NULL,
   environment_id uuid NOT NULL,
   session_id text COLLATE "C" NOT NULL,
-  -- These two are UTF-8, but may hold a NUL, which text cannot.
-  tool bytea NOT NULL,
-  exit_reason bytea NOT NULL,
+  tool text NOT NULL,
   event text NOT NULL CHECK (event IN ('turn-start', 'tool-use', 'turn-end', 'notify', 'exit')),
   exit_code bigint,
+  exit_reason text NOT NULL,
   occurred_at timestamptz NOT NULL,
   -- Indexed in place of occurred_at, so that a live session's report changes no index.
   ended_at timestamptz GENERATED ALWAYS AS (CASE WHEN event = 'exit' THEN occurred_at END) STORED,
@@ -68,7 +75,13 @@ GRANT SELECT, INSERT, DELETE, UPDATE ON erun_status.ai_sessions TO erun_status_t
 -- Makes the rest of the transaction one tenant's. Each request is one call of a function that
 -- starts here, so it takes one round trip and leaves nothing on the connection.
 CREATE FUNCTION erun_status.enter(in_tenant text) RETURNS text LANGUAGE sql AS $$
-  SELECT set_config('role', 'erun_status_tenant', true) || set_config('erun_status.tenant', in_tenant, true)
+  SELECT set_config('role', 'erun_status_tenant', true)
+    || set_config('erun_status.tenant', in_tenant, true)
+    -- Every query here goes by key. Statistics that one large environment has skewed must not make
+    -- the others scan it, or be planned or compiled again on each call.
+    || set_config('enable_seqscan', 'off', true)
+    || set_config('plan_cache_mode', 'force_generic_plan', true)
+    || set_config('jit', 'off', true)
 $$;
 
 -- Enters the tenant, and finds an environment by name or id. All null if there is none.
@@ -132,8 +145,8 @@ END $$;
 
 -- A session with its environment. An environment with none has one row, null from session_id on.
 CREATE TYPE erun_status.session_row AS (
-  environment text, type text, session_id text, tool bytea, event text, exit_code bigint,
-  exit_reason bytea, occurred_at timestamptz
+  environment text, type text, session_id text, tool text, event text, exit_code bigint,
+  exit_reason text, occurred_at timestamptz
 );
 
 -- Gives one session, or all for a null id. Gives no row if there is no such environment.
@@ -163,14 +176,16 @@ DECLARE
   entered text := erun_status.enter(in_tenant);
 BEGIN
   RETURN QUERY SELECT name, type, session_id, tool, event, exit_code, exit_reason, occurred_at
-  FROM erun_status.environments LEFT JOIN erun_status.ai_sessions USING (tenant, environment_id)
+  FROM erun_status.environments AS env LEFT JOIN LATERAL (
+    SELECT * FROM erun_status.ai_sessions WHERE environment_id = env.environment_id ORDER BY session_id
+  ) AS sessions ON true
   WHERE in_names IS NULL OR name = ANY (in_names) ORDER BY name, session_id;
 END $$;
 
 -- Replaces a session's last event. Gives no row if there is no such environment.
 CREATE FUNCTION erun_status.report(
-  in_tenant text, in_key text, in_session_id text, in_tool bytea, in_event text, in_exit_code bigint,
-  in_exit_reason bytea)
+  in_tenant text, in_key text, in_session_id text, in_tool text, in_event text, in_exit_code bigint,
+  in_exit_reason text)
 RETURNS SETOF erun_status.session_row LANGUAGE plpgsql AS $$
 DECLARE
   env erun_status.environments := erun_status.find_environment(in_tenant, in_key);

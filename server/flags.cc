@@ -1,0 +1,159 @@
+#include "server/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "server/base/text.h"
+#include "server/base/version.h"
+#include "server/resolve/duration.h"
+
+namespace erun::status {
+namespace {
+
+void AddDuration(CLI::App& app, const std::string& name, absl::Duration& value,
+                 bool zero_allowed, const std::string& help) {
+  const auto parse = [name, &value, zero_allowed](const std::string& text) {
+    const std::optional<absl::Duration> parsed = ParseGoDuration(text);
+    if (!parsed || *parsed < absl::Nanoseconds(zero_allowed ? 0 : 1)) {
+      throw CLI::ValidationError(
+          name, Quote(text) + " is not a positive duration, such as 10s");
+    }
+    value = *parsed;
+  };
+  app.add_option_function<std::string>(name, parse, help)
+      ->type_name("DURATION")
+      ->default_str(absl::FormatDuration(value));
+}
+
+void AddListening(CLI::App& app, Flags& flags) {
+  app.option_defaults()->group("Listening");
+  app.add_option("--grpc-listen", flags.grpc_listen,
+                 "Where to serve gRPC; port 0 picks a free one")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  app.add_option("--http-listen", flags.http_listen,
+                 "Where to serve JSON, MCP and the board")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  CLI::Option* cert =
+      app.add_option("--tls-cert", flags.tls_cert,
+                     "A PEM certificate chain, for both listeners")
+          ->type_name("FILE");
+  CLI::Option* key =
+      app.add_option("--tls-key", flags.tls_key, "Its PEM private key")
+          ->type_name("FILE");
+  cert->needs(key);
+  key->needs(cert);
+}
+
+void AddAccess(CLI::App& app, Flags& flags) {
+  app.option_defaults()->group("Access");
+  app.add_option(
+         "--trusted-issuer", flags.auth.trusted_issuers,
+         "Accept tokens of this OIDC URL or file:// Ed25519 key; repeatable")
+      ->type_name("ISSUER[=TENANT]")
+      ->allow_extra_args(false);
+  app.add_option("--audience", flags.auth.audience,
+                 "The audience that tokens must name");
+  app.add_option(
+      "--tenant-claim", flags.auth.tenant_claim,
+      "The claim that names the tenant, where tenants share an issuer");
+  app.add_flag("--allow-unauthenticated", flags.allow_unauthenticated,
+               "With no issuer, serve beyond loopback anyway");
+  app.add_option("--allow-origin", flags.allowed_origins,
+                 "Let web pages of this origin, or * for any, call the server; "
+                 "repeatable")
+      ->type_name("ORIGIN")
+      ->check([](const std::string& origin) {
+        return origin == "*" || absl::StrContains(origin, "://")
+                   ? ""
+                   : "an origin has a scheme, such as https://app.example";
+      })
+      ->allow_extra_args(false);
+}
+
+void AddEdge(CLI::App& app, EdgeOptions& edge) {
+  app.option_defaults()->group("Edge mode (erun's files; the default)");
+  app.add_option("--tenant", edge.bound.tenant, "Serve only this tenant")
+      ->envname("ERUN_TENANT");
+  app.add_option("--environment", edge.bound.environment,
+                 "Serve only this environment")
+      ->envname("ERUN_ENVIRONMENT");
+  AddDuration(app, "--diagnosis-timeout", edge.diagnosis_timeout,
+              /*zero_allowed=*/false,
+              "How long helm and kubectl may take together");
+  AddDuration(app, "--diagnosis-max-age", edge.diagnosis_max_age,
+              /*zero_allowed=*/true,
+              "How long a diagnosis is reused; 0s for never");
+  app.add_flag("--refresh-cloud", edge.refresh_cloud,
+               "Read power states through the aws CLI");
+  app.add_flag_callback(
+      "--no-inotify", [&edge] { edge.use_inotify = false; },
+      "Check the files on each request instead");
+}
+
+void AddHosted(CLI::App& app, HostedOptions& hosted) {
+  app.option_defaults()->group("Hosted mode (PostgreSQL)");
+  app.add_option("--database-url", hosted.database_url,
+                 "Serve many tenants' AI sessions from this database")
+      ->type_name("URL")
+      ->envname("ERUN_STATUS_DATABASE_URL");
+  app.add_option("--database-listen-url", hosted.listen_url,
+                 "Where to LISTEN, if --database-url is a transaction pooler's")
+      ->type_name("URL")
+      ->envname("ERUN_STATUS_DATABASE_LISTEN_URL");
+  app.add_option("--database-connections", hosted.connections,
+                 "The size of the connection pool")
+      ->check(CLI::Range(1, 1000).description(""))
+      ->capture_default_str();
+}
+
+}  // namespace
+
+std::variant<Flags, int> ParseFlags(int argc, char** argv) {
+  Flags flags;
+  CLI::App app(
+      "Tells what a development environment and its AI agents are doing, over "
+      "gRPC, JSON and MCP.",
+      "erun-statusd");
+  app.set_version_flag("--version", absl::StrCat("erun-statusd ", kVersion));
+  const CLI::App* migrate =
+      app.add_subcommand("migrate",
+                         "Bring the database's schema up to date, then exit")
+          ->fallthrough();
+  AddListening(app, flags);
+  AddAccess(app, flags);
+  AddEdge(app, flags.edge);
+  AddHosted(app, flags.hosted);
+  try {
+    app.parse(argc, argv);
+    flags.migrate = migrate->parsed();
+    if (flags.migrate && !flags.is_hosted())
+      throw CLI::RequiredError("--database-url");
+    if (flags.is_hosted() && !flags.migrate &&
+        !Trim(flags.edge.bound.environment).empty()) {
+      throw CLI::ValidationError(
+          "--environment (or ERUN_ENVIRONMENT) is edge-only: a hosted server "
+          "can be bound to a --tenant alone");
+    }
+  } catch (const CLI::ParseError& error) {
+    // A misplaced database URL would be quoted, password and all.
+    if (absl::StrContains(error.what(), "postgres") ||
+        absl::StrContains(error.what(), "password=")) {
+      std::cerr << "A database's URL goes after --database-url\n";
+      return 2;
+    }
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  Target& bound = flags.edge.bound;
+  bound = {std::string(Trim(bound.tenant)),
+           std::string(Trim(bound.environment))};
+  flags.auth.tenant = bound.tenant;
+  flags.auth.hosted = flags.is_hosted();
+  return flags;
+}
+
+}  // namespace erun::status

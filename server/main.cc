@@ -1,0 +1,175 @@
+// erun-statusd: puts the server together, and runs it until SIGTERM.
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <memory>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/log/initialize.h"
+#include "absl/strings/str_cat.h"
+#include "server/auth/jwt_authenticator.h"
+#include "server/base/bundled_files.h"
+#include "server/base/log.h"
+#include "server/base/loopback.h"
+#include "server/base/text.h"
+#include "server/flags.h"
+#include "server/reaper/reaper.h"
+#include "server/service/edge/edge_backend.h"
+#include "server/service/hosted/hosted_backend.h"
+#include "server/service/service.h"
+#include "server/transport/grpc_server.h"
+#include "server/transport/http_server.h"
+#include "server/transport/site.h"
+
+namespace erun::status {
+namespace {
+
+absl::StatusOr<std::string> ReadPem(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "cannot read ", path, ": ", std::generic_category().message(errno)));
+  }
+  return (std::ostringstream() << file.rdbuf()).str();
+}
+
+// Returns how many connections each of the two listeners may hold. A third of
+// the descriptors stay free, so that clients cannot starve files and children.
+size_t ConnectionLimit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, 30'000);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur / 3;
+}
+
+absl::StatusOr<Listener> MakeListener(std::string_view flag,
+                                      std::string_view text, const Flags& flags,
+                                      bool loopback_only) {
+  const absl::StatusOr<Address> address = Address::Parse(text);
+  if (!address.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(flag, ": ", address.status().message()));
+  }
+  if (loopback_only && !IsLoopback(address->ip)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        flag, ": ", text,
+        " is not loopback, and no token issuer is configured: pass "
+        "--trusted-issuer, "
+        "or --allow-unauthenticated to let anyone read and report"));
+  }
+  Listener listener = {.address = *address,
+                       .max_connections = ConnectionLimit()};
+  if (flags.tls_cert.empty() && flags.tls_key.empty()) return listener;
+  const absl::StatusOr<std::string> certificates = ReadPem(flags.tls_cert);
+  if (!certificates.ok()) return certificates.status();
+  const absl::StatusOr<std::string> key = ReadPem(flags.tls_key);
+  if (!key.ok()) return key.status();
+  listener.tls = {*certificates, *key};
+  return listener;
+}
+
+absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Flags& flags,
+                                                     Telemetry& telemetry) {
+  if (flags.is_hosted()) return NewHostedBackend(flags.hosted);
+  EdgeOptions options = flags.edge;
+  options.on_diagnosis = [&telemetry](std::string_view outcome,
+                                      absl::Duration took) {
+    telemetry.RecordDiagnosis(outcome, took);
+  };
+  return NewEdgeBackend(std::move(options));
+}
+
+absl::Status Serve(const Flags& flags) {
+  // Blocked before any thread starts, so that only sigwait() takes them.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGTERM);
+  sigaddset(&stop_signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+
+  const auto authenticator = NewAuthenticator(flags.auth);
+  if (!authenticator.ok()) return authenticator.status();
+  const bool authenticated = (*authenticator)->required();
+  if (authenticated && !flags.is_hosted() &&
+      (flags.edge.bound.tenant.empty() ||
+       flags.edge.bound.environment.empty())) {
+    return absl::InvalidArgumentError(
+        "an authenticated edge server must be bound: pass --tenant and "
+        "--environment");
+  }
+  const bool loopback_only = !authenticated && !flags.allow_unauthenticated;
+  const auto grpc_listener =
+      MakeListener("--grpc-listen", flags.grpc_listen, flags, loopback_only);
+  if (!grpc_listener.ok()) return grpc_listener.status();
+  const auto http_listener =
+      MakeListener("--http-listen", flags.http_listen, flags, loopback_only);
+  if (!http_listener.ok()) return http_listener.status();
+
+  Telemetry telemetry;
+  auto backend = MakeBackend(flags, telemetry);
+  if (!backend.ok()) return backend.status();
+  Service service(*std::move(backend));
+  const Application application = {service, **authenticator, telemetry};
+  Site site(application, {loopback_only, flags.allowed_origins},
+            /*serve_mcp=*/!flags.is_hosted());
+
+  // HTTP first, since its errors about a certificate are the clearer.
+  const auto http = HttpServer::Start(*http_listener, site);
+  if (!http.ok()) return http.status();
+  const auto grpc = GrpcServer::Start(*grpc_listener, application);
+  // The calls in flight must complete before their servers go.
+  const absl::Cleanup stop = [&] {
+    (*authenticator)->Stop();
+    service.Stop();
+  };
+  if (!grpc.ok()) return grpc.status();
+  std::optional<Reaper> reaper;
+  if (!flags.is_hosted()) {
+    const Target& bound = flags.edge.bound;
+    reaper.emplace(Visibility{bound.tenant, bound.environment});
+  }
+
+  std::cout << "listening grpc=" << (*grpc)->address().ToString()
+            << " http=" << (*http)->address().ToString() << '\n'
+            << std::flush;
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  LogInfo("stopping");
+  return absl::OkStatus();
+}
+
+absl::Status RunMigrations(const Flags& flags) {
+  const absl::StatusOr<std::string> outcome =
+      Migrate(flags.hosted.database_url);
+  if (outcome.ok()) std::cout << *outcome << '\n';
+  return outcome.status();
+}
+
+}  // namespace
+}  // namespace erun::status
+
+int main(int argc, char** argv) {
+  namespace status = erun::status;
+  status::UseBundledFiles();
+  absl::InitializeLog();  // For gRPC's own messages.
+  const std::variant<status::Flags, int> parsed =
+      status::ParseFlags(argc, argv);
+  if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
+  const auto& flags = std::get<status::Flags>(parsed);
+  const absl::Status outcome =
+      flags.migrate ? status::RunMigrations(flags) : status::Serve(flags);
+  if (outcome.ok()) return 0;
+  std::cerr << "erun-statusd: " << status::Printable(outcome.message()) << '\n';
+  return 1;
+}
