@@ -10,6 +10,7 @@
 #include "client/cli/command.h"
 #include "erun/status/v1/service.pb.h"
 #include "proto/runtime/method.h"
+#include "server/service/edge/edge_backend.h"
 
 namespace erun::status::cli {
 
@@ -32,13 +33,15 @@ class Client {
       const std::function<bool(const v1::WatchResponse&)>& keep_going) = 0;
 };
 
-// Returns a client of --server if there is one, and else of the local files.
-absl::StatusOr<std::unique_ptr<Client>> Connect(const Invocation& invocation);
+// Returns a client of --server if there is one, and else of the local files,
+// which it reads as `local` says.
+absl::StatusOr<std::unique_ptr<Client>> Connect(const Invocation& invocation,
+                                                EdgeOptions local = {});
 
 // Connects, and runs one unary RPC.
 absl::Status Ask(const Invocation& invocation, const json::Method& method,
                  const google::protobuf::Message& request,
-                 google::protobuf::Message* response);
+                 google::protobuf::Message* response, EdgeOptions local = {});
 
 }  // namespace erun::status::cli
 

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 #include "server/base/target.h"
 #include "server/base/text.h"
+#include "server/resolve/duration.h"
 
 namespace erun::status::cli {
 
@@ -37,11 +38,7 @@ std::optional<int64_t> Invocation::Integer(std::string_view name) const {
 
 std::optional<absl::Duration> Invocation::Duration(
     std::string_view name) const {
-  absl::Duration value;
-  if (!absl::ParseDuration(Text(name), &value)) return std::nullopt;
-  // Abseil also reads "inf", and saturates to it.
-  if (absl::AbsDuration(value) == absl::InfiniteDuration()) return std::nullopt;
-  return value;
+  return ParseGoDuration(Text(name));
 }
 
 Target Invocation::NamedTarget() const {

@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
 #include "client/cli/help.h"
+#include "client/cli/text.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/base/version.h"
@@ -208,8 +209,12 @@ class Parser {
 };
 
 int Fail(const absl::Status& status) {
-  std::cerr << KindOf(status).name << ": " << Printable(status.message())
-            << '\n';
+  // No answer, or none in time, is not among the errors that a server sends.
+  const bool unanswered = status == absl::UnavailableError(status.message()) ||
+                          absl::IsDeadlineExceeded(status);
+  std::cerr << (unanswered ? absl::StatusCodeToString(status.code())
+                           : std::string(KindOf(status).name))
+            << ": " << Inert(status.message()) << '\n';
   return 1;
 }
 

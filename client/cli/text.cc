@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
@@ -26,7 +27,27 @@ namespace {
 constexpr std::string_view kRenditions[] = {"",   "1",    "2",   "32",
                                             "36", "1;33", "1;31"};
 
-std::string Inert(std::string_view text) { return Printable(ValidUtf8(text)); }
+// Writes DEL, the C1 controls and the bidirectional overrides as \uXXXX.
+std::string EscapeWideControls(std::string_view text) {
+  static const auto* const kEscapes = [] {
+    auto* escapes = new std::vector<std::pair<std::string, std::string>>{
+        {"\x7f", "\\u007f"}};
+    const auto add = [&](std::string_view lead, int base, int first, int last) {
+      for (int low = first; low <= last; ++low) {
+        escapes->emplace_back(
+            std::string(lead) + static_cast<char>(0x80 | low),
+            absl::StrCat("\\u", absl::Hex(base | low, absl::kZeroPad4)));
+      }
+    };
+    add("\xc2", 0x80, 0x00, 0x1f);
+    add("\xe2\x80", 0x2000, 0x28, 0x2e);
+    add("\xe2\x81", 0x2040, 0x26, 0x29);
+    return escapes;
+  }();
+  const bool plain = std::ranges::all_of(
+      text, [](char c) { return static_cast<unsigned char>(c) < 0x7f; });
+  return plain ? std::string(text) : absl::StrReplaceAll(text, *kEscapes);
+}
 
 struct Extent {
   size_t bytes = 0;
@@ -54,6 +75,14 @@ Extent Measure(std::string_view text, size_t limit = SIZE_MAX) {
 
 }  // namespace
 
+std::string Inert(std::string_view text) {
+  return EscapeWideControls(Printable(ValidUtf8(text)));
+}
+
+std::string InertJson(std::string_view json) {
+  return EscapeWideControls(json);
+}
+
 Terminal Terminal::OfStdout() {
   const char* type = std::getenv("TERM");
   if (isatty(STDOUT_FILENO) == 0 || type == nullptr ||
@@ -75,6 +104,23 @@ std::string Terminal::Paint(std::string_view text, Tone tone) const {
                       Inert(text), "\x1b[0m");
 }
 
+Row Headings(std::initializer_list<std::string_view> names) {
+  Row row;
+  for (const std::string_view name : names) {
+    row.push_back({std::string(name), Tone::kDim});
+  }
+  return row;
+}
+
+void DropEmptyColumns(std::vector<Row>& rows) {
+  for (size_t i = 0; i < rows.front().size(); ++i) {
+    const bool used = std::any_of(rows.begin() + 1, rows.end(), [&](Row& row) {
+      return i < row.size() && !row[i].text.empty();
+    });
+    if (!used) rows.front()[i].text.clear();
+  }
+}
+
 std::string Table(const std::vector<Row>& rows, const Terminal& terminal,
                   std::string_view indent) {
   const auto width = [](const Cell& cell) {
@@ -91,16 +137,20 @@ std::string Table(const std::vector<Row>& rows, const Terminal& terminal,
           std::max(widths[i], last ? std::min<size_t>(cells, 1) : cells);
     }
   }
+  const size_t edge =
+      terminal.clip && terminal.columns > 0 ? terminal.columns : SIZE_MAX;
   std::string out;
   for (const Row& row : rows) {
     std::string gap(indent);  // Written only if something follows it.
-    for (size_t i = 0; i < row.size(); ++i) {
+    size_t column = indent.size();
+    for (size_t i = 0; i < row.size() && column < edge; ++i) {
       if (widths[i] == 0) continue;
       if (!row[i].text.empty()) {
         out += std::exchange(gap, "");
-        out += terminal.Paint(row[i].text, row[i].tone);
+        out += terminal.Paint(Shorten(row[i].text, edge - column), row[i].tone);
       }
       gap.append(widths[i] - std::min(widths[i], width(row[i])) + 2, ' ');
+      column += widths[i] + 2;
     }
     out += '\n';
   }

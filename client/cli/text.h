@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,13 @@
 
 namespace erun::status::cli {
 
+// Returns `text` with whatever could drive a terminal, or reorder its line,
+// spelled out.
+std::string Inert(std::string_view text);
+
+// Does the same to JSON, whose value it does not change.
+std::string InertJson(std::string_view json);
+
 enum class Tone : uint8_t { kPlain, kBold, kDim, kGood, kBusy, kWarn, kBad };
 
 // What the output goes to. The default is a file: no colour and no edges.
@@ -19,13 +27,14 @@ struct Terminal {
   // Looks at stdout, TERM and NO_COLOR.
   static Terminal OfStdout();
 
-  // Returns `text` with its control characters spelled out, in its tone.
+  // Returns `text`, inert, in its tone.
   std::string Paint(std::string_view text, Tone tone = Tone::kPlain) const;
 
   bool interactive = false;
   bool color = false;
   size_t columns = 0;  // Zero where there is no limit.
   size_t rows = 0;
+  bool clip = false;  // Whether a table's lines are cut at `columns`.
 };
 
 struct Cell {
@@ -33,6 +42,13 @@ struct Cell {
   Tone tone = Tone::kPlain;
 };
 using Row = std::vector<Cell>;
+
+// Returns a table's first row.
+Row Headings(std::initializer_list<std::string_view> names);
+
+// Empties the heading of each column that has nothing under it, so that it
+// takes no room.
+void DropEmptyColumns(std::vector<Row>& rows);
 
 // Returns the rows in aligned columns, each line after `indent`. A column that
 // is empty throughout takes no room.

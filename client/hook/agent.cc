@@ -13,6 +13,7 @@ constexpr std::string_view kNotice = "notification_type";
 constexpr Mapping kClaude[] = {
     {"SessionStart", kNone, "source", "compact"},  // It can come mid-turn.
     {"SessionStart", kSessionStart},
+    {"UserPromptSubmit", kWakeUp, "prompt", "<task-notification>*"},
     {"UserPromptSubmit", kPrompt},
     {"PreToolUse", kQuestion, "tool_name", "AskUserQuestion"},
     {"PreToolUse", kQuestion, "tool_name", "ExitPlanMode"},
@@ -81,8 +82,8 @@ constexpr Agent kAgents[] = {
      .under_variable = "hooks.json",
      .under_home = ".codex/hooks.json",
      .timeout = 3,  // The most that its exit hooks may have.
-     .after_install = "Start Codex, enter /hooks and trust the new hooks. It "
-                      "skips them until you do."},
+     .after_install = "Start Codex and trust the new hooks, when it asks or in "
+                      "/hooks. It skips them until you do."},
     {.name = "gemini",
      .mappings = kGemini,
      .home_variable = "GEMINI_CLI_HOME",

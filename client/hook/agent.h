@@ -13,6 +13,7 @@ enum class Signal : uint8_t {
   kNone,
   kSessionStart,
   kPrompt,
+  kWakeUp,  // A turn that no person began, so a dialog may still be open.
   kToolStart,
   kToolEnd,
   kPermission,    // For the tool call that it names.
@@ -29,7 +30,8 @@ enum class Signal : uint8_t {
 struct Mapping {
   std::string_view event;
   Signal signal;
-  // If set, the row applies only to a payload whose `field` is `value`.
+  // If set, the row applies only to a payload whose `field` is `value`. A
+  // final `*` stands for any text.
   std::string_view field;
   std::string_view value;
 };

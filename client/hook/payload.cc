@@ -11,13 +11,18 @@
 namespace erun::status::hook {
 namespace {
 
+bool Matches(std::string_view text, std::string_view pattern) {
+  if (!pattern.ends_with('*')) return text == pattern;
+  return text.starts_with(pattern.substr(0, pattern.size() - 1));
+}
+
 Signal SignalOf(const Agent& agent, const JsonObject& json) {
   // Cursor runs the hooks in Claude Code's settings, and is not Claude Code.
   if (!json.Text("cursor_version").empty()) return Signal::kNone;
   const std::string_view event = json.Text("hook_event_name");
   for (const Mapping& row : agent.mappings) {
     if (row.event == event &&
-        (row.field.empty() || json.Text(row.field) == row.value)) {
+        (row.field.empty() || Matches(json.Text(row.field), row.value))) {
       return row.signal;
     }
   }
@@ -49,6 +54,7 @@ Payload Payload::Parse(const Agent& agent, std::string_view json) {
   return {.signal = SignalOf(agent, fields),
           .session_id = std::string(Trim(field("session_id", 4096))),
           .folder = field("cwd", 4096),
+          .transcript = field("transcript_path", 4096),
           .turn = field(agent.turn_field),
           .call = {.subagent = field("agent_id"),
                    .id = field("tool_use_id"),

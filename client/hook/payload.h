@@ -20,6 +20,7 @@ struct Payload {
   Signal signal = Signal::kNone;
   std::string session_id;
   std::string folder;
+  std::string transcript;
   std::string turn;
   OpenCall call;  // Its `subagent` says who fired the event, tool or no tool.
   std::string exit_reason;

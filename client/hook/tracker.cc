@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,12 +12,7 @@ namespace {
 
 using enum Signal;
 
-// Wait reasons. Readers take the last for none.
-constexpr std::string_view kStarted = "started";
-constexpr std::string_view kFinished = "finished";
-constexpr std::string_view kFailed = "error";
-constexpr std::string_view kAsksPermission = "permission";
-constexpr std::string_view kAsksQuestion = "question";
+// A wait reason that readers take for none.
 constexpr std::string_view kUnsaid = "unsaid";
 
 // An interrupted call never reports its end, so the lists need a bound.
@@ -29,8 +23,11 @@ bool Waits(const OpenCall& call) { return !call.waits_for.empty(); }
 // Applies one payload to the memory of a session.
 class Step {
  public:
-  Step(const Payload& payload, HookMemory& memory)
-      : payload_(payload), memory_(memory), who_(payload.call.subagent) {}
+  Step(const Payload& payload, Instant now, HookMemory& memory)
+      : payload_(payload),
+        now_(now),
+        memory_(memory),
+        who_(payload.call.subagent) {}
 
   // Returns false if the event tells nothing.
   bool Apply() {
@@ -39,6 +36,8 @@ class Step {
         return StartSession();
       case kPrompt:
         return StartTurn();
+      case kWakeUp:
+        return NoteWork();
       case kToolStart:
         return StartCall();
       case kToolEnd:
@@ -69,6 +68,18 @@ class Step {
   bool IsAsking() const { return std::ranges::any_of(memory_.calls, Waits); }
   bool IsBusy() const { return memory_.turn_outcome.empty() && !IsAsking(); }
 
+  bool IsOfEndedTurn() const {
+    if (!payload_.turn.empty() && payload_.turn != memory_.turn) {
+      return payload_.turn == memory_.previous_turn;
+    }
+    return !memory_.turn_outcome.empty() && memory_.turn_outcome != kStarted;
+  }
+
+  void NoteTurn() {
+    if (payload_.turn.empty() || payload_.turn == memory_.turn) return;
+    memory_.previous_turn = std::exchange(memory_.turn, payload_.turn);
+  }
+
   bool StartSession() {
     if (!who_.empty()) return false;
     memory_ = {.turn_outcome = std::string(kStarted)};
@@ -81,13 +92,14 @@ class Step {
       std::erase_if(memory_.calls, [](const OpenCall& call) {
         return call.subagent.empty() || Waits(call);
       });
+      memory_.turn_began = now_;
     }
     return NoteWork();
   }
 
   bool EndTurn(std::string_view outcome) {
     memory_.turn_outcome = outcome;
-    if (!payload_.turn.empty()) memory_.turn = payload_.turn;
+    NoteTurn();
     ForgetCallsOf("");
     // The tool's own count corrects ours, which an interrupt leaves too high.
     if (const std::optional<size_t> running = payload_.background_subagents) {
@@ -110,12 +122,10 @@ class Step {
   }
 
   bool EndCall() {
-    const bool of_ended_turn =
-        !memory_.turn_outcome.empty() && memory_.turn_outcome != kStarted &&
-        (payload_.turn.empty() || payload_.turn == memory_.turn);
-    if (who_.empty() && of_ended_turn) return false;
     if (const OpenCall* call = FindCall()) {
       memory_.calls.erase(memory_.calls.begin() + (call - &memory_.calls[0]));
+    } else if (who_.empty() && IsOfEndedTurn()) {
+      return false;
     }
     ForgetBarePromptsOf(who_);
     // A subagent's may come after its own end, and must not bring it back.
@@ -142,8 +152,11 @@ class Step {
   // Whoever fired the event is at work. Only the main agent opens a turn.
   bool NoteWork() {
     if (who_.empty()) {
+      if (!memory_.turn_outcome.empty() || !memory_.turn_began) {
+        memory_.turn_began = now_;
+      }
       memory_.turn_outcome.clear();
-      if (!payload_.turn.empty()) memory_.turn = payload_.turn;
+      NoteTurn();
     } else if (const auto found = FindSubagent();
                found != memory_.subagents.end()) {
       found->id = who_;
@@ -199,6 +212,7 @@ class Step {
   }
 
   const Payload& payload_;
+  const Instant now_;
   HookMemory& memory_;
   const std::string& who_;
 };
@@ -213,16 +227,6 @@ HookMemory MemoryOfRawReport(const SessionRecord& record, bool by_subagent) {
     memory.calls.push_back({.waits_for = memory.wait_reason});
   }
   return memory;
-}
-
-// Returns the event and the wait reason that the memory amounts to.
-std::pair<std::string_view, std::string> Verdict(const HookMemory& memory,
-                                                 bool prompted) {
-  for (const OpenCall& call : memory.calls | std::views::reverse) {
-    if (Waits(call)) return {kNotifyEvent, call.waits_for};
-  }
-  if (!memory.turn_outcome.empty()) return {kTurnEndEvent, memory.turn_outcome};
-  return {prompted ? kTurnStartEvent : kToolUseEvent, ""};
 }
 
 }  // namespace
@@ -248,21 +252,23 @@ std::optional<SessionRecord> Track(std::optional<SessionRecord> last,
   HookMemory& memory = *record.memory;
   if (signal == kExit && !by_subagent) {
     record.End(now, std::nullopt, payload.exit_reason);
-  } else if (Step(payload, memory).Apply()) {
-    auto [event, wait_reason] =
-        Verdict(memory, signal == kPrompt && !by_subagent);
+  } else if (Step(payload, now, memory).Apply()) {
+    const std::string before = record.event;
+    record.FollowMemory();
+    if (signal == kPrompt && !by_subagent) record.event = kTurnStartEvent;
     // A wait keeps the time at which it began, whatever subagents do.
     const bool same_wait =
-        by_subagent && event == record.event && !record.IsBusy();
+        by_subagent && before == record.event && !record.IsBusy();
     if (!same_wait) record.at = now;
-    record.event = event;
     record.exit_code.reset();
     record.exit_reason.clear();
-    memory.wait_reason = std::move(wait_reason);
   } else {
     return std::nullopt;
   }
   if (memory.project.empty()) memory.project = payload.folder;
+  if (!by_subagent && !payload.transcript.empty()) {
+    memory.transcript = payload.transcript;
+  }
   return record;
 }
 

@@ -1,0 +1,113 @@
+#include "client/cli/child.h"
+
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "server/base/errors.h"
+#include "server/base/text.h"
+
+namespace erun::status::cli {
+namespace {
+
+sigset_t AwaitedSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                           SIGALRM, SIGWINCH, SIGTSTP, SIGCONT, SIGCHLD}) {
+    sigaddset(&signals, signal);
+  }
+  return signals;
+}
+
+// Returns an errno.
+int Spawn(std::vector<std::string>& command, const sigset_t& mask, pid_t& pid) {
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  posix_spawnattr_t options;
+  posix_spawnattr_init(&options);
+  posix_spawnattr_setsigmask(&options, &mask);
+  posix_spawnattr_setflags(&options, POSIX_SPAWN_SETSIGMASK);
+  const int error =
+      posix_spawnp(&pid, argv[0], nullptr, &options, argv.data(), environ);
+  posix_spawnattr_destroy(&options);
+  return error;
+}
+
+// The terminal signals our whole group, and a second Ctrl-C means something
+// else to an agent. Only its hang-up goes to the session's leader alone.
+bool ShouldPassOn(const siginfo_t& signal, pid_t child) {
+  if (signal.si_signo == SIGCHLD) return false;
+  if (signal.si_code != SI_KERNEL) return signal.si_pid != child;
+  return (signal.si_signo == SIGHUP || signal.si_signo == SIGCONT) &&
+         getsid(0) == getpid();
+}
+
+// The shell takes its terminal back only once we too have stopped. A SIGSTOP
+// away from a terminal is aimed at the child, and so will its SIGCONT be.
+bool ShouldStopToo(int signal) {
+  return signal != SIGSTOP || tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+}  // namespace
+
+ChildEnd RunChild(std::vector<std::string> command) {
+  const sigset_t awaited = AwaitedSignals();
+  sigset_t inherited;
+  std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, the status is lost.
+  sigprocmask(SIG_BLOCK, &awaited, &inherited);
+
+  ChildEnd end = {.oom = OomWatch(OomCount::OfProcess(getpid()))};
+  pid_t child = 0;
+  if (const int error = Spawn(command, inherited, child)) {
+    end.code = error == ENOENT ? 127 : 126;
+    end.not_started =
+        Error(ErrorCode::kNotFound, "cannot run " + Quote(command[0]) + ": " +
+                                        std::generic_category().message(error));
+    return end;
+  }
+
+  end.pid = child;
+  int status = 0;
+  while (true) {
+    siginfo_t signal{};
+    constexpr timespec kSecond = {1, 0};
+    if (sigtimedwait(&awaited, &signal, &kSecond) > 0 &&
+        ShouldPassOn(signal, child)) {
+      kill(child, signal.si_signo);
+    }
+    if (waitpid(child, &status, WNOHANG | WUNTRACED) == 0) {
+      end.oom.StillAlive();
+    } else if (!WIFSTOPPED(status)) {
+      break;
+    } else if (ShouldStopToo(WSTOPSIG(status))) {
+      raise(SIGSTOP);
+    }
+  }
+  end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  end.code = end.signal != 0 ? 128 + end.signal : WEXITSTATUS(status);
+  return end;
+}
+
+void DieOf(int signal) {
+  constexpr rlimit kNoCore = {0, 0};  // Ours would replace the child's.
+  setrlimit(RLIMIT_CORE, &kNoCore);
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(signal);
+}
+
+}  // namespace erun::status::cli

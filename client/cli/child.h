@@ -1,0 +1,33 @@
+#ifndef CLIENT_CLI_CHILD_H_
+#define CLIENT_CLI_CHILD_H_
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "server/store/core/oom.h"
+
+namespace erun::status::cli {
+
+// How a command ended.
+struct ChildEnd {
+  pid_t pid = 0;
+  int code = 0;    // As a shell gives it: 128 + `signal`, if there is one.
+  int signal = 0;  // The one that killed it.
+  OomWatch oom = OomWatch(OomCount());
+  absl::Status not_started;  // Then `code` is 126 or 127.
+};
+
+// Runs a command on our own terminal until it ends, passing on the signals that
+// are sent to us. They stay blocked afterwards, so that the caller can finish.
+// Only for a process with one thread.
+ChildEnd RunChild(std::vector<std::string> command);
+
+// Ends this process by `signal`, as the child was ended.
+void DieOf(int signal);
+
+}  // namespace erun::status::cli
+
+#endif  // CLIENT_CLI_CHILD_H_
