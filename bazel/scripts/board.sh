@@ -9,20 +9,10 @@ lint_board() (
     CONDA_PREFIX=$TOOLS/web tsc --project .
 )
 
-# Unpacks Debian's Chromium, and the libraries that this system lacks for it,
-# into a folder. It installs nothing, so it needs no root.
+# Unpacks Debian's Chromium into a folder, with a script that starts it there.
 unpack_chromium() {
-  local folder=$1 package
-  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt"
-    -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
-  rm -rf "$folder"
-  mkdir -p "$folder"/apt/{lists,archives}/partial
-  "${apt[@]}" update || say "some of apt's sources could not be read"
-  "${apt[@]}" install --yes --download-only --no-install-recommends chromium fonts-dejavu-core || return
-  for package in "$folder"/apt/archives/*.deb; do
-    dpkg-deb --extract "$package" "$folder" || return
-  done
-  rm -rf "$folder/apt"
+  local folder=$1
+  unpack_debian "$folder" chromium fonts-dejavu-core || return
   [[ -x $folder/usr/lib/chromium/chromium ]] || return
 
   cat >"$folder/fonts.conf" <<'END'

@@ -9,11 +9,11 @@ protoc() {
   "$TOOLS/cxx/bin/protoc" "${PROTO_PATH[@]}" --fatal_warnings "$@"
 }
 
-# Runs the pinned Go in its module.
+# Runs the pinned Go in its workspace.
 go() (
   need go
   unset GOROOT
-  GOTOOLCHAIN=local CGO_ENABLED=0 "$TOOLS/go/bin/go" -C "$ROOT/client" "$@"
+  GOTOOLCHAIN=local CGO_ENABLED=0 "$TOOLS/go/bin/go" -C "$ROOT" "$@"
 )
 
 # Runs Go's and grpc-gateway's four stock plugins, into client/gen.
@@ -26,7 +26,7 @@ generate_go() {
     --openapiv2_out="$out" "${OUR_PROTOS[@]}"
 }
 
-# Builds a Go program of the module, from its folder to a file.
+# Builds a Go program, from its folder to a file.
 build_go() {
   local version
   version=$(project_version)
@@ -77,28 +77,35 @@ drift() (
   python -m proto.drift "$@"
 )
 
+# Builds the servers that the benchmark compares with.
+build_peers() {
+  generate_go
+  build_go tests/bench/peers "$ROOT/dist/test/peers"
+}
+
 # Builds what tests/interop runs, beside the three programs.
 build_clients() {
+  (need openapi ssh)
   generate_go
-  build_go gateway "$ROOT/dist/bin/erun-status-gateway"
-  build_go examples/go "$ROOT/dist/test/example-go"
-  go build -o "$ROOT/dist/test/random" "$ROOT"/tests/interop/random/*.go
-  go build -o "$ROOT/dist/test/contract" "$ROOT"/tests/interop/contract/*.go
+  build_go client/gateway "$ROOT/dist/bin/erun-status-gateway"
+  build_go client/examples/go "$ROOT/dist/test/example-go"
+  go build -buildvcs=false -o dist/test/ ./tests/interop/{random,relay} ./tests/bench/peers
+  go test -c -vet=off -o dist/test/ ./client/gateway/contractjson
   generate_python
   generate_typescript
   bazel build //client/examples/cpp:status //tests/interop:encode >&2
   install "$ROOT/bazel-bin/client/examples/cpp/status" "$ROOT/dist/test/example-cpp"
   install "$ROOT/bazel-bin/tests/interop/encode" "$ROOT/dist/test/encode"
+  "$ROOT/dev" package >/dev/null
 }
 
 lint_clients() {
   drift check
   generate_go
-  local unformatted program
+  local unformatted
   unformatted=$(cd "$ROOT" && sources '*.go' | xargs -0 "$TOOLS/go/bin/gofmt" -l)
   [[ -z $unformatted ]] || die "run ./dev format on: $unformatted"
-  go vet ./...
-  for program in contract random; do go vet "$ROOT/tests/interop/$program"/*.go; done
+  go vet work
   generate_typescript
   (need node && cd "$ROOT/client/examples/typescript" && node_modules/.bin/tsc)
   generate_python

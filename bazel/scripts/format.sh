@@ -2,7 +2,7 @@
 
 need lint
 cd "$ROOT" || exit
-if (($#)); then files=("$@"); else mapfile -d '' files < <(sources); fi
+if (($#)); then files=("$@"); else mapfile -d '' files < <(sources ':!*/golden/*'); fi
 
 # Runs a formatter on those of the files whose names match a pattern.
 format() {

@@ -3,4 +3,4 @@
 # shellcheck source=bazel/scripts/clients.sh
 source "$ROOT/bazel/scripts/clients.sh"
 generate_go
-build_go gateway "$ROOT/dist/bin/erun-status-gateway"
+build_go client/gateway "$ROOT/dist/bin/erun-status-gateway"

@@ -70,6 +70,22 @@ need() {
   done
 }
 
+# Unpacks Debian's packages, and the libraries that this system lacks for them,
+# into a folder. It installs nothing, so it needs no root.
+unpack_debian() {
+  local folder=$1 package
+  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt"
+    -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+  rm -rf "$folder"
+  mkdir -p "$folder"/apt/{lists,archives}/partial
+  "${apt[@]}" update || say "some of apt's sources could not be read"
+  "${apt[@]}" install --yes --download-only --no-install-recommends "${@:2}" || return
+  for package in "$folder"/apt/archives/*.deb; do
+    dpkg-deb --extract "$package" "$folder" || return
+  done
+  rm -rf "$folder/apt"
+}
+
 # Runs Bazel at the project's root, and leaves the caller's PATH alone.
 bazel() (
   need cxx googleapis bazel

@@ -55,7 +55,7 @@ func plain(v any) any {
 	return v
 }
 
-// Unmarshal reads a request body into a message, or a pointer to a message field.
+// Unmarshal reads JSON into a message, or a pointer to a message field.
 func (Marshaler) Unmarshal(text []byte, v any) error {
 	if field := reflect.ValueOf(v).Elem(); field.Kind() == reflect.Pointer {
 		field.Set(reflect.New(field.Type().Elem()))

@@ -48,7 +48,8 @@ do {
       }
     }
   }
-} catch let error as RPCError {
-  FileHandle.standardError.write(Data("\(error.reason ?? "\(error.code)"): \(error.message)\n".utf8))
+} catch {
+  let message = (error as? RPCError).map { "\($0.reason ?? "\($0.code)"): \($0.message)" } ?? "\(error)"
+  FileHandle.standardError.write(Data("\(message)\n".utf8))
   exit(1)
 }

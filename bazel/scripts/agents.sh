@@ -1,0 +1,15 @@
+# Installs the real AI agents that tests/agents drives. Sourced by the verbs that
+# need it.
+
+# Puts the makers' npm packages in .tools/agents, and runs none of their scripts.
+need_agents() {
+  need node tmux
+  local pins=$ROOT/bazel/pins/agents.npm.txt prefix=$TOOLS/agents
+  cmp -s "$pins" "$prefix/.installed" && return
+  say "installing agents into .tools"
+  rm -rf "$prefix"
+  xargs npm install --prefix "$prefix" --cache "$prefix/cache" --no-package-lock \
+    --ignore-scripts --no-audit --no-fund --loglevel error <"$pins" >&2
+  rm -rf "$prefix/cache"
+  cp "$pins" "$prefix/.installed"
+}

@@ -1,0 +1,25 @@
+# ./dev test [PYTEST ARGUMENTS]: Runs every test, or only the chosen end-to-end ones.
+
+# shellcheck source=bazel/scripts/agents.sh
+source "$ROOT/bazel/scripts/agents.sh"
+# shellcheck source=bazel/scripts/board.sh
+source "$ROOT/bazel/scripts/board.sh"
+# shellcheck source=bazel/scripts/clients.sh
+source "$ROOT/bazel/scripts/clients.sh"
+
+cd "$ROOT" || exit
+if (($# == 0)); then
+  say "running the unit tests under ASan and UBSan"
+  bazel test --config=asan --build_tests_only //...
+fi
+
+build_programs
+bazel build //server/store/postgres:postgres_store_test
+build_clients
+(need micromamba-release)
+need_agents
+need_chromium
+# Python last, since the aws CLI brings one of its own.
+need aws cluster postgres python
+say "running the end-to-end tests"
+pytest --numprocesses=3 --dist=loadfile "$@"
