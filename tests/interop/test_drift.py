@@ -2,11 +2,11 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests.harness import ROOT
+
 SESSION = "proto/erun/status/v1/session.proto"
 SERVICE = "proto/erun/status/v1/service.proto"
 ENVIRONMENT = "proto/erun/status/v1/environment.proto"

@@ -1,4 +1,4 @@
-package main
+package contract
 
 type ListResult struct {
 	ConfigDirectory    string           `json:"configDirectory,omitempty"`

@@ -1,4 +1,6 @@
-package main
+// Package contract has the replies as a client with no stubs would declare them:
+// written from the contract, not the protos.
+package contract
 
 import "time"
 

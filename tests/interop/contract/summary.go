@@ -1,4 +1,4 @@
-package main
+package contract
 
 type ListEnvironmentResult struct {
 	Name                     string        `json:"name"`

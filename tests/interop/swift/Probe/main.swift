@@ -32,12 +32,16 @@ default:
   let server = StatusServer(host: "127.0.0.1", port: Int(arguments[2])!, security: .plaintext) {
     try String(contentsOfFile: tokenFile, encoding: .utf8)
   }
-  try await withStatusClient(to: server) { client in
-    for try await update in client.watchOverview() {
-      switch update {
-      case .live(let overview): emit(try overview.jsonUTF8Data())
-      case .reconnecting: emit(Data("null".utf8))
+  do {
+    try await withStatusClient(to: server) { client in
+      for try await update in client.watchOverview() {
+        switch update {
+        case .live(let overview): emit(try overview.jsonUTF8Data())
+        case .reconnecting: emit(Data("null".utf8))
+        }
       }
     }
+  } catch {
+    exit(1)
   }
 }

@@ -1,0 +1,107 @@
+"""A mock of the three makers' model APIs, for their real command-line agents."""
+
+import http.server
+import json
+import socket
+import threading
+import uuid
+
+USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+ANSWER = "It is done."
+
+
+def claude_events(call):
+    if call:
+        block = {"type": "tool_use", "id": call["id"], "name": call["name"], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call["input"])}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+    message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "model": "mock", "content": []}
+    stop = {"stop_reason": "tool_use" if call else "end_turn"}
+    return [
+        {"type": "message_start", "message": message | {"type": "message", "usage": USAGE}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": stop, "usage": USAGE},
+        {"type": "message_stop"},
+    ]
+
+
+def codex_events(call):
+    if call:
+        item = {"type": "function_call", "call_id": call["id"], "name": call["name"]}
+        item["arguments"] = json.dumps(call["input"])
+    else:
+        content = [{"type": "output_text", "text": ANSWER}]
+        item = {"type": "message", "role": "assistant", "content": content}
+    return [
+        {"type": "response.created", "response": {"id": "response"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "response", "usage": USAGE}},
+    ]
+
+
+def gemini_events(call):
+    part = {"text": ANSWER}
+    if call:
+        part = {"functionCall": {"name": call["name"], "args": call["input"]}}
+    content = {"role": "model", "parts": [part]}
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
+
+
+APIS = {
+    "/v1/messages?": claude_events,
+    "/v1/responses": codex_events,
+    ":streamGenerateContent": gemini_events,
+}
+HANG, FAIL = "hang", "fail"
+
+
+class Model(http.server.ThreadingHTTPServer):
+    """Answers each request that offers tools with the next of `script`: a tool's name and input,
+    HANG, or FAIL (which stays). Any other request, and any after the last, gets plain text."""
+
+    def __init__(self, listener):
+        super().__init__(listener.getsockname(), Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listener
+        self.script = []
+        self.requests = 0
+        self.hanging = threading.Event()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        events = next((api for path, api in APIS.items() if path in self.path), None)
+        script = self.server.script if request.get("tools") else []
+        self.server.requests += bool(script)
+        if events is None or script[:1] == [FAIL]:
+            error = {"type": "invalid_request_error", "code": 400, "message": "refused by the mock"}
+            return self.reply(400, "application/json", json.dumps({"error": error}))
+        step = script.pop(0) if script else None
+        if step == HANG:
+            self.server.hanging.set()
+            return self.connection.recv(1, socket.MSG_PEEK)
+        call = step and {"id": uuid.uuid4().hex, "name": step[0], "input": step[1]}
+        stream = ""
+        for event in events(call):
+            stream += f"event: {event['type']}\n" if "type" in event else ""
+            stream += f"data: {json.dumps(event)}\n\n"
+        self.reply(200, "text/event-stream", stream)
+
+    def reply(self, status, content_type, text):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text)))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass

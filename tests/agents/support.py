@@ -1,0 +1,109 @@
+"""Hook payloads, stand-in agents, and what the machine allows."""
+
+import functools
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+from tests.harness import BIN, wait_for
+
+HOOK = BIN / "erun-status-hook"
+STAND_IN = [sys.executable, "-I", "-S", Path(__file__).with_name("stand_in.py")]
+TOOLS = ["claude", "codex", "gemini"]
+SESSIONS = "/v1/environments/host/ai-sessions"
+
+
+def payload(event, session="s", **fields):
+    return json.dumps({"session_id": session, "cwd": "/w", "hook_event_name": event} | fields)
+
+
+def fire(home, event, session="s", tool="claude", flags=(), env=None, **fields):
+    """Runs the hook, with the test's own process as the agent."""
+    result = home.run(HOOK, tool, *flags, input=payload(event, session, **fields), env=env)
+    assert result.stdout + result.stderr == ""
+
+
+def record_path(home, session="s"):
+    return home.activity / "local" / "host" / "ai-sessions" / f"{session}.json"
+
+
+def record(home, session="s"):
+    return json.loads(record_path(home, session).read_text())
+
+
+def status(home, session="s", *flags):
+    return home.cli_json("activity", "ai-session", "status", "--session", session, *flags)[0]
+
+
+def report(home, session, event, *flags, **options):
+    words = ["activity", "ai-session", "report", "--session", session, "--event", event]
+    return home.cli(*words, *flags, **options)
+
+
+def lease_files(home):
+    return sorted(home.activity.glob("*/*/leases/*.json"))
+
+
+def shown(server):
+    """Returns each session's wait reason, or else its state, as the overview gives them."""
+    return {
+        session["status"]["sessionId"]: session.get("waitReason", session["status"]["state"])
+        for environment in server.get("/v1/overview")["environments"]
+        for session in environment.get("sessions", [])
+    }
+
+
+def expect(server, session, state):
+    wait_for(lambda: shown(server).get(session) == state)
+
+
+@functools.cache
+def unshare(*kinds):
+    """Returns the command that makes these namespaces, or None if the machine forbids it."""
+    for command in (["unshare", "--map-root-user", *kinds], ["unshare", *kinds]):
+        if subprocess.run([*command, "true"], capture_output=True).returncode == 0:
+            return command
+    return None
+
+
+def fall_back(why):
+    """Says in pytest's summary that a test took its weaker branch."""
+    warnings.warn(f"weaker branch: {why}", stacklevel=2)
+
+
+class StandIn:
+    """A process that fires hooks and can be killed. `launcher` is a command to run it under."""
+
+    def __init__(self, home, launcher=(), env=None):
+        self.process = subprocess.Popen(
+            [*launcher, *STAND_IN],
+            env=home.env | (env or {}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.pid = int(self.process.stdout.readline())
+
+    def order(self, order):
+        """Returns whether it lived to carry the order out."""
+        print(json.dumps(order), file=self.process.stdin, flush=True)
+        return self.process.stdout.readline() == "done\n"
+
+    def fire(self, event, session="s", tool="claude", flags=(), **fields):
+        command = shlex.join([str(HOOK), tool, *flags]) + " >/dev/null 2>&1 || true"
+        assert self.order([command, payload(event, session, **fields)])
+        return self
+
+    def kill(self):
+        os.kill(self.pid, signal.SIGKILL)
+        return self.quit()
+
+    def quit(self):
+        self.process.stdin.close()
+        self.process.stdout.close()
+        return self.process.wait(timeout=60)

@@ -1,0 +1,135 @@
+"""Tokens of a real OpenID provider: the npm package oidc-provider, on loopback."""
+
+import contextlib
+import http.client
+import json
+import socket
+import ssl
+import subprocess
+import time
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.harness import ROOT, wait_for
+from tests.harness.certificates import make_certificate
+
+FOLDER = Path(__file__).with_name("provider")
+NODE = [ROOT / "dev", "with", "node"]
+AUDIENCE = "urn:erun-status"
+
+
+class Provider:
+    def __init__(self, process, certificate=None):
+        self.process, self.certificate = process, certificate
+        self.url = process.stdout.readline().strip()
+        self.flags = ["--trusted-issuer", self.url, "--audience", AUDIENCE]
+
+    def tell(self, command):
+        print(command, file=self.process.stdin, flush=True)
+        return int(self.process.stdout.readline())
+
+    def token(self, client="RS256-acme", **changes):
+        address = urlsplit(self.url).netloc
+        if self.certificate:
+            context = ssl.create_default_context(cafile=self.certificate)
+            connection = http.client.HTTPSConnection(address, timeout=60, context=context)
+        else:
+            connection = http.client.HTTPConnection(address, timeout=60)
+        form = {"grant_type": "client_credentials", "client_id": client, "client_secret": "secret"}
+        form |= {"scope": "erun:read", "resource": AUDIENCE} | changes
+        kind = {"Content-Type": "application/x-www-form-urlencoded"}
+        with contextlib.closing(connection):
+            connection.request("POST", "/token", urlencode(form), kind)
+            return json.load(connection.getresponse())["access_token"]
+
+
+@pytest.fixture(scope="module")
+def installed():
+    subprocess.run([*NODE, "npm", "ci", "--prefer-offline", "--silent"], cwd=FOLDER, check=True)
+
+
+@pytest.fixture
+def start_provider(installed):
+    with contextlib.ExitStack() as running:
+
+        def start(*tls):
+            command = [*NODE, "node", FOLDER / "provider.js", *tls]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            # It ends when its stdin is closed.
+            return Provider(running.enter_context(subprocess.Popen(command, **pipes)), *tls[:1])
+
+        yield start
+
+
+def test_each_algorithm_and_claim(start_provider, guarded, verdict):
+    provider = start_provider()
+    server = guarded(*provider.flags, "--tenant-claim=org")
+    assert "tenant" in verdict(server, provider.token("RS256-globex"))
+    assert provider.tell("fetches") == 0
+
+    for algorithm in ("RS256", "ES256", "EdDSA"):
+        token = provider.token(f"{algorithm}-acme")
+        assert jwt.get_unverified_header(token)["alg"] == algorithm
+        assert verdict(server, token) == "OK"
+    assert "audience" in verdict(server, provider.token(resource="urn:another"))
+    assert verdict(server, provider.token(scope="")).startswith("403")
+    assert provider.tell("fetches") == 1
+
+    # A token cannot bring its own key, nor use a key under another algorithm.
+    real = provider.token()
+    claims = jwt.decode(real, options={"verify_signature": False})
+    key = ec.generate_private_key(ec.SECP256R1())
+    own = jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True)
+    for header in ({"jwk": own}, {"kid": jwt.get_unverified_header(real)["kid"]}):
+        assert "signature" in verdict(server, jwt.encode(claims, key, "ES256", header))
+
+    metadata = server.get("/.well-known/oauth-protected-resource")
+    assert metadata["authorization_servers"] == [provider.url]
+    provider.process.terminate()
+    provider.process.wait()
+    assert verdict(server, real) == "OK"
+
+
+def test_key_rotation(start_provider, guarded, verdict):
+    provider = start_provider()
+    server = guarded(*provider.flags)
+    first = provider.token()
+    assert verdict(server, first) == "OK"
+
+    provider.tell("add")
+    second = provider.token()
+    assert verdict(server, second) == verdict(server, first) == "OK"
+
+    provider.tell("replace")
+    assert verdict(server, provider.token()) == "OK"
+    # Both were remembered. Each of these asks for keys that the server does not have.
+    began, before = time.monotonic(), provider.tell("fetches")
+    for _ in range(10):
+        assert "signature" in verdict(server, first) and "signature" in verdict(server, second)
+    assert provider.tell("fetches") - before <= 3 + (time.monotonic() - began) / 5
+
+
+def test_https_needs_a_trusted_certificate(home, start_provider, guarded, verdict):
+    certificate, key = make_certificate(home)
+    provider = start_provider(certificate, key)
+    trusting = guarded(*provider.flags, env={"SSL_CERT_FILE": str(certificate)})
+    assert verdict(trusting, provider.token()) == "OK"
+    wary = guarded(*provider.flags)
+    assert verdict(wary, provider.token()).startswith("500 the keys of the token's issuer")
+    assert "certificate" in wary.log
+
+
+def test_a_silent_provider_is_a_time_out_and_delays_no_other_issuer(guarded, issuer, verdict):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        server = guarded(*(f"--trusted-issuer={i}" for i in (url, issuer.url)), "--audience=us")
+        stream = server.grpc("Watch", token=issuer.token(iss=url, aud="us"))
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            assert verdict(server, issuer.token(aud="us")) == "OK"
+            wait_for(stream.done)
+    assert stream.code().name == "UNAVAILABLE" and "Timeout" in server.log

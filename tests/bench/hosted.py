@@ -1,0 +1,39 @@
+"""The hosted server beside pgbench running its transactions."""
+
+from pathlib import Path
+
+from tests.bench.rig import PINNED, SECONDS, medians, number, output, rate_row
+from tests.harness.postgres import Postgres
+from tests.harness.tokens import Issuer
+
+SESSIONS, POOL = 20, 8
+
+
+def beside_pgbench(rig):
+    postgres = Postgres()  # On the load's core.
+    rig.stack.callback(postgres.remove)
+    url, issuer = postgres.url(), Issuer(rig.home)
+    rig.home.run("erun-statusd", "migrate", "--database-url", url)
+    token = issuer.token()
+    flags = ["--database-url", url, f"--database-connections={POOL}"]
+    server = rig.serve(*flags, f"--trusted-issuer={issuer.url}=acme", token=token)
+    assert server.http("POST", "/v1/environments", {"name": "dev", "type": "host"}).status == 201
+
+    def pgbench(script):
+        variables = ["-Dtenant=acme", "-Denvironment=dev", f"-Dsessions={SESSIONS}"]
+        flags = ["-n", "-Mprepared", f"-c{POOL}", f"-T{SECONDS}", *variables]
+        # It stands in for the server, so it gets the server's core.
+        command = [*PINNED, "pgbench", *flags]
+        path = Path(__file__).with_name(script)
+        return lambda: number(r"tps = (\S+)", output(*command, "-f", path, url))
+
+    path = "/v1/environments/dev/ai-sessions"
+    reports = [
+        {"sessionId": str(index + 1), "tool": "claude", "event": "tool-use"}
+        for index in range(SESSIONS)
+    ]
+    for work, bodies in [("report", reports), ("read", ())]:
+        ours = rig.wrk(server.url + path, token, bodies, POOL)
+        rates = medians({"pgbench": pgbench(f"{work}.pgbench"), "ours": ours})
+        assert len(server.get(path)) == SESSIONS
+        yield rate_row(f"Hosted {work}", rates["ours"], "pgbench", rates["pgbench"], 0.6)

@@ -1,0 +1,6 @@
+// It gets its dependencies from client/go.mod, through go.work.
+module erun-status/tests
+
+go 1.26.0
+
+ignore node_modules

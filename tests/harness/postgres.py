@@ -1,0 +1,60 @@
+"""A real PostgreSQL, on a socket in a folder of its own."""
+
+import itertools
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.harness.home import ROOT, wait_for
+
+
+class Postgres:
+    def __init__(self):
+        # Not pytest's folder: when the tests run as root, PostgreSQL's user cannot enter that.
+        self.folder = Path(tempfile.mkdtemp(prefix="erun-status.", dir="/tmp"))
+        self._numbers = itertools.count()
+        self.start()
+
+    def start(self):
+        with open(self.folder / "log", "ab") as log:
+            self.process = subprocess.Popen(
+                [ROOT / "bazel/scripts/postgres.sh", self.folder], stdout=log, stderr=log
+            )
+
+        def ready():
+            assert self.process.poll() is None, (self.folder / "log").read_text()
+            return subprocess.run(["pg_isready", "-q", "-d", self.url()]).returncode == 0
+
+        wait_for(ready, timeout=180)
+
+    def crash(self):
+        """Stops it with no checkpoint, so that the next start must recover from its log."""
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait(timeout=60)
+
+    def remove(self):
+        self.crash()
+        shutil.rmtree(self.folder)
+
+    def url(self, database="postgres", user="postgres"):
+        return f"postgresql://{user}@/{database}?host={self.folder}&port=5432"
+
+    def new_database(self, options=""):
+        name = f"test{next(self._numbers)}"
+        sql(self.url(), f"CREATE DATABASE {name} {options}")
+        return name
+
+
+def sql(url, script, check=True):
+    """Runs a script in psql, and returns its lines of output, or else its error."""
+    result = subprocess.run(
+        ["psql", "-XAtq", "--set", "ON_ERROR_STOP=1", url],
+        input=script,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert not check or result.returncode == 0, result.stderr
+    return result.stderr if result.returncode else result.stdout.splitlines()

@@ -1,0 +1,79 @@
+"""Other people's OpenAPI tools, on the document that the server gives."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.harness import ROOT
+
+OPENAPI = ROOT / ".tools/openapi/bin"
+REGISTRY = ["CreateEnvironment", "ListEnvironments", "GetEnvironment", "DeleteEnvironment"]
+SESSIONS = ["ListAISessions", "ReportAISession", "GetOverview"]
+EDGE = ["GetReadModel", "GetExplanation", "GetListing"]
+
+# Most calls name an environment that exists, so that they get past 404.
+SETTINGS = """
+[dictionaries.environments]
+values = ["dev"]
+[dictionaries.tenants]
+values = ["acme"]
+[parameters]
+"path.environment_id" = { dictionary = "environments", probability = 0.8 }
+"query.tenant" = { dictionary = "tenants", probability = 0.8 }
+"""
+
+
+def run(home, program, *arguments):
+    result = subprocess.run(
+        [OPENAPI / program, *arguments],
+        cwd=home.path,
+        env=home.env | {"PATH": str(OPENAPI)},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_a_generated_client_reads_and_reports(home, edge):
+    url = f"{edge.url}/openapi.json"
+    run(home, "openapi-python-client", "generate", "--url", url, "--meta=none", "--fail-on-warning")
+    program = home.write("app.py", Path(__file__).with_name("openapi_app.py").read_text())
+    assert json.loads(run(home, "python", program, edge.url, edge.token)) == {
+        "state": "deploy-failed",
+        "timeout": 300_000_000_000,
+        "helm": "NAME: acme-devops",
+        "reported": "exited with code 3",
+        "exit codes": {"a": None, "b <é>": None, "c": 0, "d": 137, "generated": 3},
+        "refusal": "NOT_FOUND",
+    }
+
+
+@pytest.mark.parametrize(
+    ("mode", "operations"), [("edge", EDGE + SESSIONS), ("hosted", REGISTRY + SESSIONS)]
+)
+def test_schemathesis_finds_no_mismatch(home, request, mode, operations):
+    """It cannot read a stream that never ends, so Watch alone is left out."""
+    server = request.getfixturevalue(mode)
+    paths = server.get("/openapi.json")["paths"].values()
+    served = {operation["operationId"] for path in paths for operation in path.values()}
+    assert served == {*EDGE, *SESSIONS, *REGISTRY, "Watch"}
+    output = run(
+        home,
+        "schemathesis",
+        f"--config-file={home.write('schemathesis.toml', SETTINGS)}",
+        "run",
+        f"{server.url}/openapi.json",
+        f"--header=Authorization: Bearer {server.token}",
+        *(f"--include-operation-id={operation}" for operation in operations),
+        "--checks=all",
+        "--seed=1",
+        "--max-examples=25",
+        "--generation-database=none",
+        "--suppress-health-check=all",
+        "--request-timeout=120",
+    )
+    assert f"Tested: {len(operations)}" in output
