@@ -1,11 +1,11 @@
 # Checks the board's sources, and finds a browser for its tests. Sourced by the
 # verbs that need it.
 
-# Runs Biome's linter and formatter, with any arguments, then the type checker.
+# Runs Biome's linter and format check, then the type checker.
 lint_board() (
   need web
   cd "$ROOT/server/transport/board" || exit
-  biome check --error-on-warnings "$@" &&
+  biome check --error-on-warnings &&
     CONDA_PREFIX=$TOOLS/web tsc --project .
 )
 

@@ -99,13 +99,12 @@ std::string ProgramOf(std::string_view command) {
   char quote = 0;
   bool escaped = false;
   for (const char c : Trim(command)) {
-    if (std::exchange(escaped, false)) {
-      word += c;
-    } else if (quote != 0 ? c == quote : c == '\'' || c == '"') {
-      quote = quote != 0 ? '\0' : c;
-    } else if (quote == 0 && c == '\\') {
+    const bool bare = !std::exchange(escaped, false) && quote == 0;
+    if (bare ? c == '\'' || c == '"' : c == quote) {
+      quote = bare ? c : '\0';
+    } else if (bare && c == '\\') {
       escaped = true;
-    } else if (quote == 0 && c == ' ') {
+    } else if (bare && c == ' ') {
       break;
     } else {
       word += c;

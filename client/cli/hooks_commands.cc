@@ -40,9 +40,8 @@ absl::StatusOr<const Agent*> AgentNamed(const std::string& name) {
 // Tools run hooks with a PATH of their own, so the command names it in full.
 absl::StatusOr<std::string> FindHookProgram() {
   std::error_code ignored;
-  const std::string path =
-      std::filesystem::read_symlink("/proc/self/exe", ignored)
-          .replace_filename(kHookProgram);
+  std::string path = std::filesystem::read_symlink("/proc/self/exe", ignored)
+                         .replace_filename(kHookProgram);
   if (access(path.c_str(), X_OK) == 0) return path;
   return Error(ErrorCode::kNotFound,
                path + " is missing: it belongs beside erun-status");

@@ -140,6 +140,8 @@ absl::Status Validate(const pb::FileDescriptor& file) {
 }
 
 const Field& ValueField(const Field& field) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): never a
+  // temporary.
   return field.is_map() ? *field.message_type()->map_value() : field;
 }
 

@@ -254,6 +254,7 @@ absl::Status Decode(std::string_view json, pb::Message* message,
                     Source source) {
   const simdjson::padded_string padded(json);
   simdjson::dom::parser parser;
+  parser.number_as_string(true);  // An unknown key may hold a huge integer.
   element root;
   simdjson::error_code error = parser.allocate(json.size(), kMaxDepth + 1);
   if (!error) error = parser.parse(padded).get(root);

@@ -81,7 +81,8 @@ TEST(DecodeTest, ReadsWhatTheEncoderWrites) {
 }
 
 TEST(DecodeTest, IsLenientAsGoIs) {
-  EXPECT_EQ(Read(R"({"isbn":"1","x":[{}],"floor":null,"words":2.0,)"
+  EXPECT_EQ(Read(R"({"isbn":"1","x":[{},123456789012345678901234567890],)"
+                 R"("floor":null,"words":2.0,)"
                  R"("printed":"0001-01-01T00:00:00Z"})"),
             R"({"ISBN":"1","onLoan":false,"words":2})");
   EXPECT_EQ(Read(R"({"printed":"2026-01-02T03:00:00+02:00"})"),
@@ -101,6 +102,8 @@ TEST(DecodeTest, NamesTheKeyAndTheFlaw) {
       {R"({"floor":2147483648})", "floor must be a 32-bit integer"},
       {R"({"words":1.5})", "words must be a 64-bit integer"},
       {R"({"words":9223372036854775808})", "words must be a 64-bit integer"},
+      {R"({"words":123456789012345678901})", "words must be a 64-bit integer"},
+      {R"({"ISBN":123456789012345678901})", "ISBN must be a string"},
       {R"({"binding":"glue"})", R"(hard-cover, soft-cover; got "glue")"},
       {R"({"class":"a"})", "class must be an array"},
       {R"({"loans":{"k":{"due":"soon"}}})", R"(loans."k".due must be an RFC)"},

@@ -22,13 +22,14 @@ fs::path Prefix() {
   return fs::canonical(library.dli_fname, error).parent_path().parent_path();
 }
 
+// A folder that is empty counts as absent.
 void SetToFirstPresent(const char* variable,
                        std::initializer_list<fs::path> candidates) {
   const char* value = std::getenv(variable);
   if (value != nullptr && *value != '\0') return;
   for (const fs::path& candidate : candidates) {
     std::error_code error;
-    if (fs::exists(candidate, error)) {
+    if (!fs::is_empty(candidate, error) && !error) {
       setenv(variable, candidate.c_str(), /*replace=*/1);
       return;
     }

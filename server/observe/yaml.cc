@@ -65,7 +65,10 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 // Says what an unknown key was probably meant to be, or nothing.
 std::string Suggest(const Descriptor& type, std::string_view key) {
-  if (key.size() > 40 || type.IsReservedName(key)) return "";
+  // `x-` is the usual mark of a key that only holds an anchor.
+  if (key.size() > 40 || key.starts_with("x-") || type.IsReservedName(key)) {
+    return "";
+  }
   std::string plain = absl::AsciiStrToLower(key);
   std::erase_if(plain, [](char c) { return c == '_' || c == '-' || c == ' '; });
   std::string suggestion;

@@ -13,7 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
 namespace erun::status {
@@ -160,10 +162,13 @@ class TreeBuilder : public YAML::EventHandler {
 
 absl::StatusOr<std::shared_ptr<const YamlNode>> ParseYaml(
     std::string_view text) {
-  // yaml-cpp lets a quote that is never closed swallow the rest of the file,
-  // unless that ends in mid-line. These two bytes would garble UTF-16.
-  std::istringstream input(absl::StrCat(
-      text, text.find('\0') == std::string_view::npos ? "\n#" : ""));
+  // yaml-cpp takes no lone CR for a line break, and lets a quote that is never
+  // closed swallow the rest of the file, unless that ends in mid-line. Mending
+  // either would garble UTF-16.
+  std::istringstream input(
+      absl::StrContains(text, '\0')
+          ? std::string(text)
+          : absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}) + "\n#");
   TreeBuilder builder(text);
   try {
     YAML::Parser(input).HandleNextDocument(builder);

@@ -115,7 +115,7 @@ class RealAgent:
         wait_for(lambda: text in self.screen or time.sleep(0.1))
 
     def insist(self, key, taken):
-        """Presses a key until it is taken: the tools drop keys that come too soon after a change."""
+        """Presses a key until it is taken: the tools drop keys that come soon after a change."""
 
         def press():
             self.press(key)

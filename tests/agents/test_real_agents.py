@@ -39,7 +39,9 @@ def test_a_real_agent(home, serve, real, tool):
     server = serve()
     real.start(launcher, [BIN / "erun-status", "run", "--"])
     if tool == "codex":
-        real.choose("Trust all and continue", "2")
+        real.expect("Trust all and continue")
+        real.insist("2", lambda: "› 2." in real.screen)
+        real.choose("Trust all and continue", "Enter")
     real.expect(READY[tool])
 
     def expect(state):

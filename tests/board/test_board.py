@@ -79,10 +79,10 @@ def test_shows_who_waits_what_defers_a_stop_and_deploy_health(home, serve, visit
         expect(page.locator("#waiting li").first).to_contain_text(re.compile(r"permission\s+1\dm"))
         expect(titles(page, "working")).to_have_text(["design-system", "search-index"])
         expect(page.locator("#ended li").first).to_contain_text("Out of memory")
-        expect(card(page, "acme/cloud")).to_contain_text(re.compile(r"(?s)Deferred by.*nightly-b"))
-        expect(card(page, "acme/cloud")).to_contain_text(re.compile(r"(?s)running.*Deployed"))
+        expect(card(page, "acme/cloud")).to_contain_text(re.compile("Deferred by.*nightly-b", re.S))
+        expect(card(page, "acme/cloud")).to_contain_text(re.compile("running.*Deployed", re.S))
         expect(card(page, "acme/dev")).to_contain_text(re.compile(r"Deployed\s+checked \w+ ago"))
-        expect(card(page, "acme/staging")).to_contain_text(re.compile(r"(?s)failed.*Needs recov"))
+        expect(card(page, "acme/staging")).to_contain_text(re.compile("failed.*Needs recov", re.S))
         expect_no_sideways_scroll(page)
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
         if folder := os.environ.get("SCREENSHOTS"):

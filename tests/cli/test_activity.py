@@ -80,7 +80,8 @@ def test_lease_lines(home):
     clash = home.cli("activity", "lease", "take", "--name", "other", "--exclusive", check=False)
     assert (clash.returncode, clash.stderr) == (
         1,
-        'CONFLICT: exclusive lease scope "worktree" is already held by orchestrator ci (job, id j)\n',
+        'CONFLICT: exclusive lease scope "worktree" is already held by '
+        "orchestrator ci (job, id j)\n",
     )
     assert lease("release --id j").startswith("lease not released: j is held as an exclusive claim")
     assert lease("release --id j --exclusive") == "lease released: j\n"

@@ -80,7 +80,8 @@ def _prepare(case, home):
     if "power" in case:
         home.script(
             "aws",
-            f'case "$2" in describe-instances) echo i-0123456789abcdef0 {case["power"]};; *) echo True;; esac',
+            f'case "$2" in describe-instances) echo i-0123456789abcdef0 {case["power"]};;'
+            " *) echo True;; esac",
         )
 
 

@@ -52,6 +52,7 @@ template <typename Content>
 void Load(std::string_view text, ConfigFile<Content>& file) {
   file.path = "/config.yaml";
   file.status = DecodeYaml(text, &file.content, &file.warnings);
+  for (std::string& warning : file.warnings) warning = file.Located(warning);
   if (file.status.ok()) return;
   file.content.Clear();
   file.status = absl::DataLossError(ValidUtf8(file.status.message()));

@@ -72,7 +72,7 @@ class Server:
         return self._log.read_text(errors="replace")
 
     def stop(self):
-        """Sends SIGTERM, and checks that the stop is clean. Harmless once it has been waited for."""
+        """Sends SIGTERM, and checks that the stop is clean. Harmless once it has ended."""
         try:
             if self.process.returncode is None:
                 self.process.terminate()

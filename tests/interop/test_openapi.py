@@ -22,6 +22,12 @@ values = ["acme"]
 [parameters]
 "path.environment_id" = { dictionary = "environments", probability = 0.8 }
 "query.tenant" = { dictionary = "tenants", probability = 0.8 }
+
+# JSON Schema cannot say "200 bytes after trimming", so the document gives the rules for ids and
+# names in words, and these may refuse a string that fits its type.
+[[operations]]
+include-operation-id = ["ListAISessions", "ReportAISession", "CreateEnvironment"]
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404", "409"]
 """
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import json
 import os
 import shutil
 import subprocess
@@ -22,9 +23,11 @@ def dev(tmp_path):
     for program in filter(lambda name: name != "micromamba", os.listdir("/usr/bin")):
         (path / program).symlink_to(f"/usr/bin/{program}")
 
-    # The pinned release, whatever version this machine has.
+    # The pinned release as it was unpacked, since installing it patches its prefix in.
+    [record] = (ROOT / ".tools/micromamba-release/conda-meta").glob("micromamba-*.json")
+    unpacked = json.loads(record.read_text())["extracted_package_dir"]
     served.mkdir()
-    (served / "release").symlink_to(ROOT / ".tools/micromamba-release/bin/micromamba")
+    (served / "release").symlink_to(f"{unpacked}/bin/micromamba")
     (served / "other").write_text("#!/bin/sh\ntouch ran\n")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
 

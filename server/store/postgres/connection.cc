@@ -71,6 +71,11 @@ auto Guarded(Work work) -> decltype(work()) {
   } catch (const pqxx::failure& failure) {
     std::string message = failure.what();
     absl::RemoveExtraAsciiWhitespace(&message);
+    // Before it are libpqxx's words about its own statement.
+    constexpr std::string_view kSeverity = "ERROR: ";
+    if (const size_t at = message.find(kSeverity); at != std::string::npos) {
+      message.erase(0, at + kSeverity.size());
+    }
     return Error(CodeOf(failure.sqlstate()), message);
   } catch (const std::exception& failure) {
     return Error(ErrorCode::kInternal, failure.what());

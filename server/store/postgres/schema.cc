@@ -69,7 +69,8 @@ absl::StatusOr<std::string> Migrate(const std::string& url) {
 
 absl::Status CheckSchema(Connection& connection) {
   const absl::StatusOr<Rows> access = connection.RunScript(
-      "SELECT has_schema_privilege(oid, 'USAGE'), quote_ident(current_user) "
+      "SELECT has_schema_privilege(oid, 'USAGE') AND "
+      "pg_has_role('erun_status_tenant', 'MEMBER'), quote_ident(current_user) "
       "FROM pg_namespace WHERE nspname = 'erun_status'");
   if (!access.ok()) return access.status();
   if (!access->empty() && access->front()[0] != "t") {
