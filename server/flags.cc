@@ -131,8 +131,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     flags.migrate = migrate->parsed();
-    if (flags.migrate && !flags.is_hosted())
+    if (flags.migrate && !flags.is_hosted()) {
       throw CLI::RequiredError("--database-url");
+    }
     if (flags.is_hosted() && !flags.migrate &&
         !Trim(flags.edge.bound.environment).empty()) {
       throw CLI::ValidationError(

@@ -43,8 +43,9 @@ absl::Status CheckText(const Message& request) {
 
 absl::StatusOr<std::unique_ptr<Client>> Connect(const Invocation& invocation,
                                                 EdgeOptions local) {
-  if (invocation.remote.address.empty())
+  if (invocation.remote.address.empty()) {
     return NewLocalClient(std::move(local));
+  }
   return NewRemoteClient(invocation.remote);
 }
 

@@ -24,8 +24,9 @@ std::string Join(std::initializer_list<std::string_view> parts,
                  std::string_view separator = ", ") {
   std::string out;
   for (const std::string_view part : parts) {
-    if (!part.empty())
+    if (!part.empty()) {
       absl::StrAppend(&out, out.empty() ? "" : separator, part);
+    }
   }
   return out;
 }

@@ -189,8 +189,9 @@ void PrintApiDeclaration(const pb::ServiceDescriptor& service, Printer& out) {
 void PrintMethod(const pb::MethodDescriptor& method, Printer& out) {
   const Route route = RouteOf(method);
   const auto write_body = [&] {
-    if (route.response_field == nullptr)
+    if (route.response_field == nullptr) {
       return out.Emit("WriteJson(message, out);\n");
+    }
     PrintFieldValue(*route.response_field, out);
   };
   out.Emit({{"Service", method.service()->name()},

@@ -67,8 +67,9 @@ std::string_view Flaw(const pb::EnumDescriptor& type) {
   std::set<std::string> spellings;
   std::set<int> numbers = {0};
   for (const pb::EnumValueDescriptor* value : SpelledValuesOf(type)) {
-    if (!IsPlainName(SpellingOf(*value)))
+    if (!IsPlainName(SpellingOf(*value))) {
       return "a value with no plain spelling";
+    }
     if (!spellings.insert(SpellingOf(*value)).second ||
         !numbers.insert(value->number()).second) {
       return "two values with one spelling or number";

@@ -9,8 +9,9 @@
 namespace erun::status {
 
 bool IsLoopback(std::string_view host) {
-  if (host == "127.0.0.1" || absl::EqualsIgnoreCase(host, "localhost"))
+  if (host == "127.0.0.1" || absl::EqualsIgnoreCase(host, "localhost")) {
     return true;
+  }
   const std::string text(host);
   in_addr v4{};
   in6_addr v6{};

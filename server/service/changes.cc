@@ -84,8 +84,9 @@ void Pair(std::span<const T> before, std::span<const T> after, Key key,
 
 // A diagnosis's age ticks, which is no change.
 std::string Ageless(v1::EnvironmentOverview environment) {
-  if (environment.has_deploy())
+  if (environment.has_deploy()) {
     environment.mutable_deploy()->clear_age_seconds();
+  }
   return environment.SerializeAsString();
 }
 

@@ -141,8 +141,9 @@ std::unique_ptr<Stream> Feeds::Open(const Visibility& visibility,
                                     absl::Time expires,
                                     std::function<void()> wake) {
   const std::lock_guard lock(mutex_);
-  if (!stopped_ && !thread_.joinable())
+  if (!stopped_ && !thread_.joinable()) {
     thread_ = std::thread([this] { Run(); });
+  }
   std::unique_ptr<Feed>& feed = feeds_[visibility];
   if (feed == nullptr) feed = std::make_unique<Feed>();
   return std::make_unique<Reader>(*this, *feed, expires, std::move(wake));
@@ -208,8 +209,9 @@ void Feeds::Refresh(const Visibility& visibility, Feed& feed,
     if (feed.last_success != absl::InfinitePast()) {
       changes = Changes(feed.last_survey, *survey, now);
     }
-    if (wants_snapshot)
+    if (wants_snapshot) {
       snapshot = std::make_shared<Frames>(Snapshot(*survey, now));
+    }
     if (changes.empty() && now - feed.last_frame >= kHeartbeat) {
       changes.push_back(Heartbeat(now));
     }

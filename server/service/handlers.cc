@@ -101,8 +101,9 @@ void Handlers::ListAISessions(const v1::ListAISessionsRequest& request,
                       Fill(*std::move(sessions), id, response);
                       done(absl::OkStatus());
                     };
-                    if (id.empty())
+                    if (id.empty()) {
                       return backend_.sessions().List(*target, std::move(fill));
+                    }
                     backend_.sessions().Get(*target, id, std::move(fill));
                   });
 }

@@ -102,7 +102,7 @@ class FileSessionStore::Listing {
     }
     std::vector<std::string> ids;
     if (entries.ok()) ids = IdsOf(*entries);
-    const absl::Status scanned = Attempt([&] {
+    absl::Status scanned = Attempt([&] {
       scan_.Refresh(files_, std::move(ids),
                     [this](const SessionRecord& record, const Overview& old) {
                       return Convert(record, old);

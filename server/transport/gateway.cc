@@ -66,9 +66,10 @@ class WatchStream : public HttpStream {
                     std::string_view json) const {
     // The header keeps nginx from holding the stream back.
     constexpr std::string_view kHeaders = "X-Accel-Buffering: no\r\n";
-    if (as_events_)
+    if (as_events_) {
       return {
           status, "text/event-stream", {event_start, json, "}\n\n"}, kHeaders};
+    }
     return {status,
             kJsonType,
             {event_start.substr(event_start.find('{')), json, "}\n"},
@@ -86,8 +87,9 @@ class WatchStream : public HttpStream {
 void RespondWithError(HttpExchange& exchange, const absl::Status& error,
                       std::string_view headers, int status) {
   if (status == 0) status = KindOf(error).http_status;
-  if (status == 401 && headers.empty())
+  if (status == 401 && headers.empty()) {
     headers = "WWW-Authenticate: Bearer\r\n";
+  }
   exchange.Respond({status, kJsonType, {ErrorJson(error), "\n"}, headers});
 }
 

@@ -249,8 +249,9 @@ class RunningServer : public GrpcServer {
         {GRPC_ARG_MAX_CONNECTION_IDLE_MS, 300'000},
         {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000},
     };
-    for (const auto& [name, value] : arguments)
+    for (const auto& [name, value] : arguments) {
       builder.AddChannelArgument(name, value);
+    }
 
     auto credentials = grpc::InsecureServerCredentials();
     if (listener.tls) {
@@ -283,8 +284,9 @@ class RunningServer : public GrpcServer {
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     const Listener& listener, const Application& application) {
   auto server = std::make_unique<RunningServer>(application);
-  if (absl::Status status = server->Listen(listener); !status.ok())
+  if (absl::Status status = server->Listen(listener); !status.ok()) {
     return status;
+  }
   return server;
 }
 

@@ -19,8 +19,8 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 using std::chrono::seconds;
 
-constexpr seconds kRequestTimeout(
-    10);                             // From a request's first byte to its last.
+// From a request's first byte to its last.
+constexpr seconds kRequestTimeout(10);
 constexpr seconds kIdleTimeout(75);  // Above a usual proxy's 60.
 constexpr seconds kWriteTimeout(60);
 constexpr seconds kClosingTimeout(2);
@@ -86,8 +86,9 @@ void HttpConnection::Expire(Clock::time_point now) {
 }
 
 void HttpConnection::Read(void (HttpConnection::*next)()) {
-  if (input_.size() < received_ + kReadBytes)
+  if (input_.size() < received_ + kReadBytes) {
     input_.resize(received_ + kReadBytes);
+  }
   const auto space = asio::buffer(input_) + received_;
   auto done = [self = shared_from_this(), next](const error_code& error,
                                                 size_t size) {
@@ -132,8 +133,9 @@ void HttpConnection::Parse() {
     deadline_ = Clock::time_point::max();  // The service has its own.
     return handler_.Handle(shared_from_this());
   }
-  if (!std::exchange(request_begun_, true))
+  if (!std::exchange(request_begun_, true)) {
     deadline_ = Clock::now() + kRequestTimeout;
+  }
   if (request_.has_headers() && !std::exchange(continue_sent_, true) &&
       absl::EqualsIgnoreCase(Header("Expect"), "100-continue")) {
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -157,8 +159,7 @@ void HttpConnection::SetTimeout(absl::Duration timeout) {
   timeout_->async_wait(
       [self = shared_from_this()](const error_code& cancelled) {
         if (cancelled || !self->timeout_ || self->answered_) return;
-        // The connection is not used again, so the late answer finds it
-        // answered.
+        // The connection is not reused, so the late answer is dropped.
         self->Refuse(Error(ErrorCode::kDeadlineExceeded,
                            "the request's Grpc-Timeout passed"));
       });

@@ -73,7 +73,7 @@ class HttpRequest::Parser : public http::basic_parser<true> {
     const size_t more =
         Counted(body.size() + bytes.size()) - Counted(body.size());
     body.append(bytes.data(), bytes.size());
-    if (more > 0 && (held_bytes += more) > kMaxHeldBytes) {
+    if (more > 0 && held_bytes.fetch_add(more) + more > kMaxHeldBytes) {
       error = http::error::buffer_overflow;
     }
     return bytes.size();

@@ -42,8 +42,10 @@ class Worker {
   // Takes a socket that was opened on this worker's executor.
   void Adopt(HttpConnection::Socket socket) {
     asio::dispatch(io_, [this, socket = std::move(socket)]() mutable {
-      if (stop_by_ || (connections_.size() >= max_connections_ && !MakeRoom()))
+      if (stop_by_ ||
+          (connections_.size() >= max_connections_ && !MakeRoom())) {
         return;
+      }
       const auto connection = std::make_shared<HttpConnection>(
           std::move(socket), tls_, handler_,
           [this](HttpConnection* closed) { connections_.erase(closed); });
@@ -66,8 +68,9 @@ class Worker {
   std::vector<std::shared_ptr<HttpConnection>> Connections() const {
     std::vector<std::shared_ptr<HttpConnection>> all;
     all.reserve(connections_.size());
-    for (const auto& [key, connection] : connections_)
+    for (const auto& [key, connection] : connections_) {
       all.push_back(connection);
+    }
     return all;
   }
 
@@ -75,8 +78,8 @@ class Worker {
   void Sweep() {
     const Clock::time_point now = Clock::now();
     for (const auto& connection : Connections()) {
-      stop_by_&& now > *stop_by_ ? connection->Close()
-                                 : connection->Expire(now);
+      connection->Expire(now);
+      if (stop_by_ && now > *stop_by_) connection->Close();
     }
     if (stop_by_ && connections_.empty()) return;
     sweep_.expires_after(stop_by_ ? kSweepInterval / 50 : kSweepInterval);
@@ -175,16 +178,16 @@ class RunningServer : public HttpServer {
   void Accept() {
     if (!acceptor_.is_open()) return;
     Worker& worker = workers_[accepted_++ % workers_.size()];
-    acceptor_.async_accept(worker.executor(),
-                           [this, &worker](const error_code& error,
-                                           HttpConnection::Socket socket) {
-                             if (!error) worker.Adopt(std::move(socket));
-                             // Most likely no descriptor is left, and trying at
-                             // once would spin.
-                             if (error && acceptor_.is_open())
-                               std::this_thread::sleep_for(kAcceptBackOff);
-                             Accept();
-                           });
+    auto accepted = [this, &worker](const error_code& error,
+                                    HttpConnection::Socket socket) {
+      if (!error) worker.Adopt(std::move(socket));
+      // Most likely no descriptor is left, and trying at once would spin.
+      if (error && acceptor_.is_open()) {
+        std::this_thread::sleep_for(kAcceptBackOff);
+      }
+      Accept();
+    };
+    acceptor_.async_accept(worker.executor(), std::move(accepted));
   }
 
   std::optional<asio::ssl::context> tls_;
@@ -201,8 +204,9 @@ class RunningServer : public HttpServer {
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(
     const Listener& listener, HttpHandler& handler) {
   auto server = std::make_unique<RunningServer>();
-  if (absl::Status status = server->Listen(listener, handler); !status.ok())
+  if (absl::Status status = server->Listen(listener, handler); !status.ok()) {
     return status;
+  }
   return server;
 }
 

@@ -147,8 +147,9 @@ McpReply Describe(std::string_view method, Value params,
   if (method == "tools/list") {
     std::string tools;
     for (const json::Method* rpc : v1::StatusServiceApi::Methods()) {
-      if (!rpc->tool_name.empty())
+      if (!rpc->tool_name.empty()) {
         absl::StrAppend(&tools, tools.empty() ? "" : ",", rpc->tool_json);
+      }
     }
     return envelope.Result(absl::StrCat(R"("tools":[)", tools, "]"),
                            /*cacheable=*/true);

@@ -51,8 +51,9 @@ absl::Status Bind(const pb::FieldDescriptor& field, std::string_view text,
 
 absl::Status BindQuery(std::span<const pb::FieldDescriptor* const> fields,
                        std::string_view query, pb::Message* request) {
-  if (absl::StrContains(query, ';'))
+  if (absl::StrContains(query, ';')) {
     return Invalid("a ; in a query must be written %3B");
+  }
   absl::InlinedVector<const pb::FieldDescriptor*, 4> seen;
   for (const std::string_view parameter :
        absl::StrSplit(query, '&', absl::SkipEmpty())) {
@@ -65,8 +66,9 @@ absl::Status BindQuery(std::span<const pb::FieldDescriptor* const> fields,
       return *key == candidate->name() || *key == candidate->json_name();
     });
     if (field == fields.end()) continue;
-    if (std::ranges::count(seen, *field) > 0)
+    if (std::ranges::count(seen, *field) > 0) {
       return Invalid(*key + " is given more than once");
+    }
     seen.push_back(*field);
     absl::Status status =
         Bind(**field, parts.second, /*in_query=*/true, request);
@@ -115,8 +117,9 @@ const json::Method* Router::Find(std::string_view verb,
   const Segments segments = Split(path);
   // Of several matches the last wins.
   for (auto route = routes_.rbegin(); route != routes_.rend(); ++route) {
-    if (route->method->http_method == verb && route->Matches(segments))
+    if (route->method->http_method == verb && route->Matches(segments)) {
       return route->method;
+    }
   }
   return nullptr;
 }

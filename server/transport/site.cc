@@ -136,8 +136,9 @@ void Site::Handle(const Exchange& exchange) {
     exchange->AddHeader("Access-Control-Allow-Origin", origin);
     exchange->AddHeader("Access-Control-Expose-Headers", "WWW-Authenticate");
     exchange->AddHeader("Vary", "Origin");
-    if (verb == "OPTIONS")
+    if (verb == "OPTIONS") {
       return exchange->Respond({.status = 204, .headers = kPreflightHeaders});
+    }
   }
 
   const std::string_view path =

@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import json
+import os
 import shutil
 import socket
 import urllib.request
@@ -45,7 +46,9 @@ def nginx(rig):
         port = free.getsockname()[1]
     folder = rig.home.path
     kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-    config = f"""daemon off; master_process off; pid {folder}/nginx.pid; events {{}}
+    # As root it would look for a group, nobody, that not every system has.
+    user = "user root root;" if os.geteuid() == 0 else ""
+    config = f"""{user} daemon off; master_process off; pid {folder}/nginx.pid; events {{}}
     http {{
       {" ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)}
       access_log off; keepalive_requests 1000000; open_file_cache max=10; etag off;

@@ -65,8 +65,9 @@ class EdgeBackend final : public Backend {
 
   void Locate(const Call& call, std::string_view tenant,
               std::string_view environment_id, Callback<Target> done) override {
-    if (!observer_.locations().ok())
+    if (!observer_.locations().ok()) {
       return done(observer_.locations().status());
+    }
     TargetRequest request = RequestOf(call, tenant, environment_id);
     if (!NeedsDefaults(request)) {
       absl::StatusOr<Target> target = ResolveTarget(request, nullptr);
@@ -78,8 +79,9 @@ class EdgeBackend final : public Backend {
           if (!snapshot.ok()) return done(snapshot.status());
           const Config& config = (*snapshot)->config();
           absl::StatusOr<Target> target = ResolveTarget(request, &config);
-          if (!target.ok() || config.Find(*target))
+          if (!target.ok() || config.Find(*target)) {
             return done(std::move(target));
+          }
           LocateRecorded(call, *target, NotConfigured(config, *target),
                          std::move(done));
         });

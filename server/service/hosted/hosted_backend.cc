@@ -38,7 +38,7 @@ Callback<v1::RegisteredEnvironment> Into(v1::RegisteredEnvironment* response,
                                          Done done) {
   return [response, done = std::move(done)](
              absl::StatusOr<v1::RegisteredEnvironment> found) mutable {
-    if (found.ok() && response != nullptr) *response = *std::move(found);
+    if (found.ok() && response != nullptr) *response = std::move(*found);
     done(found.status());
   };
 }

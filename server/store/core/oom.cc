@@ -49,8 +49,9 @@ OomCount OomCount::OfCgroup(std::string_view membership,
   const std::optional<std::string> v1 = After(":memory:", membership);
   std::optional<std::string> group = v1 ? v1 : After("\n0::", membership);
   // A path through ".." is outside our cgroup namespace.
-  if (!group || !group->starts_with('/') || group->starts_with("/.."))
+  if (!group || !group->starts_with('/') || group->starts_with("/..")) {
     return {};
+  }
   if (*group == "/") group->clear();
   // An ancestor counts for a cgroup with no memory controller of its own, and
   // a container may have only its own cgroup mounted, as the root.
