@@ -49,7 +49,10 @@ Payload Payload::Parse(const Agent& agent, std::string_view json) {
   const JsonObject fields(json);
   const auto field = [&](std::string_view key, size_t max_bytes = 200) {
     const bool is_string = fields.TypeOf(key) == JsonObject::Type::kString;
-    return std::string(is_string ? fields.Text(key).substr(0, max_bytes) : "");
+    std::string text(is_string ? fields.Text(key).substr(0, max_bytes) : "");
+    // Half a character would not read back from the record as it was.
+    while (!IsUtf8(text)) text.pop_back();
+    return text;
   };
   return {.signal = SignalOf(agent, fields),
           .session_id = std::string(Trim(field("session_id", 4096))),

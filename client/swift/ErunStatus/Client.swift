@@ -47,7 +47,7 @@ public func withStatusClient<Result: Sendable>(
   let limits = MethodConfig(
     names: [.init(service: "")], maxRequestMessageBytes: limit, maxResponseMessageBytes: limit)
   let transport = try HTTP2ClientTransport.Posix(
-    target: .dns(host: server.host, port: server.port),
+    target: server.target,
     transportSecurity: server.security.transportSecurity,
     config: .defaults {
       $0.backoff.max = .seconds(5)
@@ -65,6 +65,15 @@ extension RPCError {
   /// The server's own code, such as `NOT_FOUND`. It is nil where the server did not answer.
   public var reason: String? {
     (try? unpackGoogleRPCStatus())?.details.compactMap(\.errorInfo).first?.reason
+  }
+}
+
+extension StatusServer {
+  /// The DNS resolver would give an address to TLS as the server's name, which TLS refuses.
+  fileprivate var target: any ResolvableTarget {
+    if host.contains(":") { return .ipv6(address: host.filter { !"[]".contains($0) }, port: port) }
+    if host.allSatisfy({ $0.isNumber || $0 == "." }) { return .ipv4(address: host, port: port) }
+    return .dns(host: host, port: port)
   }
 }
 
