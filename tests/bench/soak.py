@@ -22,7 +22,8 @@ def mixed_load(rig):
         server.get("/v1/environments/dev/read-model")
         server.grpc("GetExplanation")
         assert "result" in server.mcp("environment", preview=True).json
-        server.get("/v1/list", token=issuer.token(jti=str(turn)))
+        # Long, so that the cache of tokens reaches its bound in the first minutes.
+        server.get("/v1/list", token=issuer.token(jti=f"{turn:04000}"))
 
     def write(turn):
         server.report("dev", f"s{turn}", "turn-end")
