@@ -141,8 +141,8 @@ absl::Status Validate(const pb::FileDescriptor& file) {
 }
 
 const Field& ValueField(const Field& field) {
-  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): never a
-  // temporary.
+  // A descriptor is never a temporary.
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter)
   return field.is_map() ? *field.message_type()->map_value() : field;
 }
 
