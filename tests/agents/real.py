@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from tests.agents.model import Model
+from tests.agents.support import UNSHARE
 from tests.harness import ROOT, wait_for
 
 PACKAGES = ROOT / ".tools" / "agents" / "node_modules"
@@ -78,8 +79,8 @@ class RealAgent:
         self.command, self.env = SET_UP[tool](home, self.project)
         self._tmux = [shutil.which("tmux"), "-f", "/dev/null", "-S", "tmux.socket"]
 
-    def start(self, unshare, launcher=()):
-        """`unshare` must make a network namespace. tmux starts in it, and so the agent does."""
+    def start(self, launcher):
+        """tmux starts in a new network namespace, and so the agent does."""
         command = shlex.join(map(str, [*launcher, *self.command]))
         session = ["new-session", "-d", "-x160", "-y60", "-c", self.project, f"exec {command}"]
         ours, theirs = socket.socketpair()
@@ -91,7 +92,7 @@ class RealAgent:
                 PORT,
             ]
             subprocess.run(
-                list(map(str, [*unshare, *offline, *self._tmux, *session])),
+                list(map(str, [*UNSHARE, "--net", *offline, *self._tmux, *session])),
                 env=self.home.env | self.env | {"LANG": "C.UTF-8", "TMPDIR": str(self.home.path)},
                 cwd=self.home.path,
                 pass_fds=[theirs.fileno()],

@@ -1,13 +1,11 @@
-"""Hook payloads, stand-in agents, and what the machine allows."""
+"""Hook payloads and stand-in agents."""
 
-import functools
 import json
 import os
 import shlex
 import signal
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 from tests.harness import BIN, wait_for
@@ -15,6 +13,7 @@ from tests.harness import BIN, wait_for
 HOOK = BIN / "erun-status-hook"
 STAND_IN = [sys.executable, "-I", "-S", Path(__file__).with_name("stand_in.py")]
 TOOLS = ["claude", "codex", "gemini"]
+UNSHARE = ["unshare", "--map-root-user"]
 SESSIONS = "/v1/environments/host/ai-sessions"
 
 
@@ -60,20 +59,6 @@ def shown(server):
 
 def expect(server, session, state):
     wait_for(lambda: shown(server).get(session) == state)
-
-
-@functools.cache
-def unshare(*kinds):
-    """Returns the command that makes these namespaces, or None if the machine forbids it."""
-    for command in (["unshare", "--map-root-user", *kinds], ["unshare", *kinds]):
-        if subprocess.run([*command, "true"], capture_output=True).returncode == 0:
-            return command
-    return None
-
-
-def fall_back(why):
-    """Says in pytest's summary that a test took its weaker branch."""
-    warnings.warn(f"weaker branch: {why}", stacklevel=2)
 
 
 class StandIn:

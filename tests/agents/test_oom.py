@@ -4,11 +4,12 @@ import json
 import os
 import re
 import signal
+import warnings
 from pathlib import Path
 
 import pytest
 
-from tests.agents.support import expect, fall_back, record, record_path, status
+from tests.agents.support import expect, record, record_path, status
 from tests.harness import BIN, wait_for
 
 RUN = [BIN / "erun-status", "run", "--"]
@@ -58,7 +59,7 @@ def starve(home, agent):
         )
         claude = agent([*launcher, *enter]).fire("UserPromptSubmit")
         if not cgroup:
-            fall_back("no memory cgroup can be made, so the kill and its count are simulated")
+            warnings.warn("no memory cgroup can be made, so the kill is simulated", stacklevel=1)
             count_in_file(home, claude).write_text("oom 1\noom_kill 1\n")
             return claude.kill()
         assert not claude.order(4 * LIMIT)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.agents.model import FAIL, HANG
 from tests.agents.real import RealAgent
-from tests.agents.support import TOOLS, fall_back, lease_files, record, shown, status, unshare
+from tests.agents.support import TOOLS, lease_files, record, shown, status
 from tests.harness import BIN, wait_for
 
 # It ends when the test lets it.
@@ -33,11 +33,8 @@ def real(home, tool):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_real_agent(home, serve, real, tool):
     assert home.cli_json("hooks", "install", tool)["installed"]
-    if not (launcher := unshare("--net")):
-        fall_back(f"no network namespace can be made, so {tool} is set up and not started")
-        return
     server = serve()
-    real.start(launcher, [BIN / "erun-status", "run", "--"])
+    real.start([BIN / "erun-status", "run", "--"])
     if tool == "codex":
         real.expect("Trust all and continue")
         real.insist("2", lambda: "› 2." in real.screen)

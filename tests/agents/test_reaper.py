@@ -9,15 +9,14 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.agents.support import (
+    UNSHARE,
     expect,
-    fall_back,
     lease_files,
     record,
     record_path,
     report,
     shown,
     status,
-    unshare,
 )
 
 
@@ -61,11 +60,7 @@ def test_a_reused_pid_is_another_process(home, serve, agent):
 
 
 def test_it_says_nothing_of_another_pid_namespace(home, serve, agent, swept):
-    launcher = unshare("--pid", "--fork", "--mount-proc")
-    agent(launcher or ()).fire("UserPromptSubmit").quit()
-    if not launcher:
-        fall_back("no pid namespace can be made, so the record only claims one")
-        edit_memory(home, pidNamespace=1)
+    agent([*UNSHARE, "--pid", "--fork", "--mount-proc"]).fire("UserPromptSubmit").quit()
     assert record(home)["erunStatus"]["pidNamespace"] != os.stat("/proc/self/ns/pid").st_ino
     server = serve()
     swept(server)

@@ -12,14 +12,13 @@ import pytest
 from tests.agents.support import (
     HOOK,
     SESSIONS,
-    fall_back,
+    UNSHARE,
     fire,
     payload,
     record,
     record_path,
     report,
     status,
-    unshare,
 )
 from tests.harness import BIN
 
@@ -97,9 +96,7 @@ def test_hooks_at_once_lose_none_of_each_other_s_events(home):
 @pytest.fixture
 def small_disk(home):
     """Moves the cache to a small disk, and gives a function that runs a command on it as `.`"""
-    if not (launcher := unshare("--mount")):
-        yield None
-        return
+    launcher = [*UNSHARE, "--mount"]
     disk = home.path / "disk"
     disk.mkdir()
     with subprocess.Popen(
@@ -127,35 +124,25 @@ def test_a_bad_disk_is_a_clear_error_and_leaves_the_old_record(
     home, serve, small_disk, spoil, mend, cause
 ):
     report(home, "s", "notify", "--tool", "codex")
-    old, launcher = status(home), []
-    if small_disk:
-        small_disk(spoil)
-    else:
-        fall_back("no disk can be mounted, so a limit on file size fails the writes")
-        launcher, cause = (
-            ["env", "--ignore-signal=XFSZ", "prlimit", "--fsize=100"],
-            "File too large",
-        )
+    old = status(home)
+    small_disk(spoil)
 
     def run(*command, **options):
-        return subprocess.run(
-            [*launcher, *command], env=home.env, capture_output=True, text=True, **options
-        )
+        return subprocess.run(command, env=home.env, capture_output=True, text=True, **options)
 
     failed = run(*REPORT, "--session", "s", "--event", "exit", "--exit-reason", "x" * 100)
     assert failed.returncode == 1
     assert f"ai-sessions/s.json: {cause}" in failed.stderr
     hooked = run(HOOK, "claude", input=payload("UserPromptSubmit"))
     assert (hooked.returncode, hooked.stdout + hooked.stderr) == (0, "")
-    server = serve(launcher=launcher)
+    server = serve()
     body = {"sessionId": "s", "event": "exit", "exitReason": "x" * 100}
     reply = server.http("POST", SESSIONS, body)
     assert (reply.status, reply.json["code"]) == (500, "INTERNAL_SERVER_ERROR")
     assert cause in reply.json["message"]
     assert server.get(SESSIONS) == [old]
-    if small_disk:
-        small_disk(mend)
-        assert server.report("host", "s", "tool-use")["tool"] == "codex"
+    small_disk(mend)
+    assert server.report("host", "s", "tool-use")["tool"] == "codex"
 
 
 def test_the_limit_of_sessions(home, serve):
