@@ -1,6 +1,7 @@
 # Installs pinned tools into .tools. Sourced by ./dev, with ROOT set.
 
-TOOLS=$ROOT/.tools
+# By its real path, so that several checkouts can link to one.
+TOOLS=$(readlink -m "$ROOT/.tools")
 MICROMAMBA_URL=${MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64}
 MICROMAMBA_SHA256=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
 
