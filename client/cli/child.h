@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "server/store/core/oom.h"
+#include "server/platform/oom.h"
 
 namespace erun::status::cli {
 

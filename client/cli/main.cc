@@ -1,14 +1,14 @@
 // erun-status: the command line.
 
-#include "client/cli/activity_commands.h"
 #include "client/cli/command.h"
-#include "client/cli/environment_commands.h"
-#include "client/cli/exit_commands.h"
-#include "client/cli/hooks_commands.h"
-#include "client/cli/overview_commands.h"
+#include "client/cli/commands/activity_commands.h"
+#include "client/cli/commands/environment_commands.h"
+#include "client/cli/commands/exit_commands.h"
+#include "client/cli/commands/hooks_commands.h"
+#include "client/cli/commands/overview_commands.h"
+#include "client/cli/commands/registry_commands.h"
+#include "client/cli/commands/token_commands.h"
 #include "client/cli/parser.h"
-#include "client/cli/registry_commands.h"
-#include "client/cli/token_commands.h"
 #include "server/base/bundled_files.h"
 
 int main(int argc, char** argv) {

@@ -16,7 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/command.h"
 #include "client/cli/help.h"
-#include "client/cli/text.h"
+#include "client/cli/render/text.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/base/version.h"

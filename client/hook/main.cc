@@ -13,16 +13,16 @@
 #include <string_view>
 #include <utility>
 
-#include "client/hook/agent.h"
-#include "client/hook/ancestry.h"
-#include "client/hook/failure_log.h"
-#include "client/hook/payload.h"
-#include "client/hook/tracker.h"
+#include "server/agents/agent.h"
+#include "server/agents/ancestry.h"
+#include "server/agents/failure_log.h"
+#include "server/agents/payload.h"
+#include "server/agents/tracker.h"
+#include "server/base/store_error.h"
 #include "server/base/text.h"
 #include "server/base/version.h"
-#include "server/store/core/error.h"
-#include "server/store/core/paths.h"
-#include "server/store/core/session_files.h"
+#include "server/home/paths.h"
+#include "server/home/session_files.h"
 
 namespace erun::status::hook {
 namespace {

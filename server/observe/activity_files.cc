@@ -8,12 +8,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "proto/runtime/decoder.h"
+#include "server/base/attempt.h"
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
+#include "server/home/paths.h"
 #include "server/resolve/stored.pb.h"
-#include "server/store/core/attempt.h"
-#include "server/store/core/paths.h"
 
 namespace erun::status {
 namespace {

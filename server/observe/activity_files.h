@@ -7,9 +7,9 @@
 #include "erun/status/v1/environment.pb.h"
 #include "server/base/target.h"
 #include "server/files/file_reader.h"
+#include "server/home/lease.h"
 #include "server/observe/read.h"
 #include "server/resolve/idle.h"
-#include "server/store/core/lease.h"
 
 namespace erun::status {
 

@@ -26,7 +26,7 @@
 #include "absl/time/clock.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
-#include "server/store/core/paths.h"
+#include "server/home/paths.h"
 
 namespace erun::status {
 namespace {

@@ -17,10 +17,10 @@
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
+#include "server/home/paths.h"
 #include "server/observe/yaml.h"
 #include "server/resolve/sizing.h"
 #include "server/resolve/summary.h"
-#include "server/store/core/paths.h"
 
 namespace erun::status {
 namespace {

@@ -8,9 +8,9 @@
 #include "absl/time/clock.h"
 #include "proto/runtime/decoder.h"
 #include "server/base/errors.h"
+#include "server/home/session_id.h"
 #include "server/resolve/session.h"
 #include "server/service/borrow.h"
-#include "server/store/core/session_id.h"
 
 namespace erun::status {
 namespace {

@@ -10,10 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "erun/status/v1/session.json.h"
+#include "server/base/attempt.h"
 #include "server/base/utf8.h"
+#include "server/home/session_files.h"
 #include "server/resolve/session.h"
-#include "server/store/core/attempt.h"
-#include "server/store/core/session_files.h"
 #include "server/store/session_scan.h"
 
 namespace erun::status {

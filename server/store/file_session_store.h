@@ -11,8 +11,8 @@
 #include "absl/status/statusor.h"
 #include "server/base/pool.h"
 #include "server/files/file_cache.h"
-#include "server/store/core/paths.h"
-#include "server/store/core/session_id.h"
+#include "server/home/paths.h"
+#include "server/home/session_id.h"
 #include "server/store/session_store.h"
 
 namespace erun::status {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "server/store/core/scratch_folder.h"
+#include "server/base/scratch_folder.h"
 #include "server/store/session_store_suite.h"
 
 namespace erun::status {

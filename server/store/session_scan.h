@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "server/files/file_reader.h"
-#include "server/store/core/session_files.h"
+#include "server/home/session_files.h"
 
 namespace erun::status {
 

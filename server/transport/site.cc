@@ -8,7 +8,7 @@
 #include "erun/status/v1/service.json.h"
 #include "server/base/errors.h"
 #include "server/transport/board/assets.h"
-#include "server/transport/mcp.h"
+#include "server/transport/mcp/mcp.h"
 
 namespace erun::status {
 namespace {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <string_view>
 
-#include "server/transport/gateway.h"
-#include "server/transport/http_exchange.h"
-#include "server/transport/origin_policy.h"
+#include "server/transport/gateway/gateway.h"
+#include "server/transport/http/http_exchange.h"
+#include "server/transport/http/origin_policy.h"
 #include "server/transport/rpc.h"
 
 namespace erun::status {

@@ -16,8 +16,12 @@
 #include "absl/strings/str_split.h"
 #include "erun/status/v1/service.json.h"
 #include "proto/runtime/decoder.h"
+#include "server/base/attempt.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
+#include "server/home/json.h"
+#include "server/home/lease.h"
+#include "server/home/session_record.h"
 #include "server/observe/config_files.h"
 #include "server/observe/yaml.h"
 #include "server/resolve/duration.h"
@@ -26,10 +30,6 @@
 #include "server/resolve/sizing.h"
 #include "server/resolve/summary.h"
 #include "server/resolve/verdict.h"
-#include "server/store/core/attempt.h"
-#include "server/store/core/json.h"
-#include "server/store/core/lease.h"
-#include "server/store/core/session_record.h"
 #include "tests/fuzz/targets.h"
 
 namespace erun::status::fuzz {

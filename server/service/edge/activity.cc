@@ -11,15 +11,15 @@
 #include "absl/time/clock.h"
 #include "erun/status/v1/environment.json.h"
 #include "proto/runtime/decoder.h"
+#include "server/base/attempt.h"
 #include "server/base/errors.h"
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
+#include "server/home/folder.h"
+#include "server/home/paths.h"
 #include "server/resolve/idle.h"
 #include "server/service/edge/edge_backend.h"
-#include "server/store/core/attempt.h"
-#include "server/store/core/folder.h"
-#include "server/store/core/paths.h"
 
 namespace erun::status {
 namespace {

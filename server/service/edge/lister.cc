@@ -7,10 +7,10 @@
 #include <string>
 #include <utility>
 
+#include "server/base/attempt.h"
 #include "server/base/log.h"
+#include "server/home/folder.h"
 #include "server/resolve/listing.h"
-#include "server/store/core/attempt.h"
-#include "server/store/core/folder.h"
 
 namespace erun::status {
 

@@ -6,11 +6,11 @@
 
 #include "absl/time/clock.h"
 #include "erun/status/v1/service.json.h"
+#include "server/base/attempt.h"
 #include "server/base/errors.h"
+#include "server/home/paths.h"
 #include "server/resolve/cloud.h"
 #include "server/resolve/deploy.h"
-#include "server/store/core/attempt.h"
-#include "server/store/core/paths.h"
 
 namespace erun::status {
 namespace {

@@ -1,0 +1,317 @@
+// erun has these commands too, so their flags and their lines are erun's.
+#include "client/cli/commands/activity_commands.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "client/cli/connect/client.h"
+#include "client/cli/render/environment_text.h"
+#include "client/cli/render/print.h"
+#include "erun/status/v1/service.json.h"
+#include "proto/runtime/decoder.h"
+#include "server/base/attempt.h"
+#include "server/base/errors.h"
+#include "server/base/proto_time.h"
+#include "server/base/text.h"
+#include "server/base/utf8.h"
+#include "server/home/lease_files.h"
+#include "server/home/paths.h"
+#include "server/service/edge/activity.h"
+
+namespace erun::status::cli {
+namespace {
+
+using Api = v1::StatusServiceApi;
+
+void PrintLine(std::string_view line) { std::cout << Inert(line) << '\n'; }
+
+// Runs an RPC about the target's sessions. A server has defaults of its own;
+// the local service is bound to the target, so that it reads no config.
+template <typename Request>
+absl::Status AskAbout(const Invocation& in, const json::Method& method,
+                      Request request, google::protobuf::Message* response) {
+  const Target target =
+      in.remote.address.empty() ? in.LocalTarget() : in.NamedTarget();
+  request.set_tenant(target.tenant);
+  request.set_environment_id(target.environment);
+  return Ask(in, method, request, response, {.bound = target});
+}
+
+absl::Status Report(Invocation& in) {
+  v1::ReportAISessionRequest request;
+  v1::AISessionReport& report = *request.mutable_report();
+  report.set_session_id(in.Text("--session"));
+  report.set_tool(in.Text("--tool"));
+  report.set_exit_reason(in.Text("--exit-reason"));
+  if (const auto code = in.Integer("--exit-code")) report.set_exit_code(*code);
+
+  const std::string event(Trim(in.Text("--event")));
+  const absl::StatusOr<int> number =
+      json::ParseEnum(v1::AISessionEvent_descriptor(), event, "event");
+  if (number.ok()) {
+    report.set_event(static_cast<v1::AISessionEvent>(*number));
+  } else if (!Trim(report.session_id()).empty()) {  // Else that is the error.
+    return Error(ErrorCode::kInvalidBody,
+                 absl::StrCat("unsupported AI session event ", Quote(event),
+                              ": ", number.status().message()));
+  }
+  v1::AISessionStatus status;
+  return AskAbout(in, Api::kReportAISession, std::move(request), &status);
+}
+
+absl::Status SessionStatus(Invocation& in) {
+  v1::ListAISessionsRequest request;
+  request.set_session(Trim(in.Text("--session")));
+  v1::AISessionsResult result;
+  absl::Status status =
+      AskAbout(in, Api::kListAISessions, std::move(request), &result);
+  if (!status.ok()) return status;
+  if (in.json) {
+    PrintJson(json::EncodeArray(result.sessions()));
+    return absl::OkStatus();
+  }
+  if (result.sessions().empty()) PrintLine("  ai sessions: none recorded");
+  for (const v1::AISessionStatus& session : result.sessions()) {
+    PrintLine("  " + SessionText(session));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::IdleStatus> AskIdleStatus(const Invocation& in) {
+  v1::GetReadModelRequest request;
+  request.set_preview(true);
+  v1::EnvironmentReadModel model;
+  absl::Status status =
+      AskAbout(in, Api::kGetReadModel, std::move(request), &model);
+  if (!status.ok()) return status;
+  return model.idle();
+}
+
+absl::Status IdleStatus(Invocation& in) {
+  const absl::StatusOr<v1::IdleStatus> idle =
+      in.remote.address.empty() ? ReadIdleStatus(in.LocalTarget())
+                                : AskIdleStatus(in);
+  if (!idle.ok()) return idle.status();
+  if (in.json) {
+    PrintJson(json::Encode(*idle));
+  } else {
+    std::cout << IdleText(*idle, Terminal::OfStdout());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Touch(Invocation& in) {
+  return TouchActivity(
+      in.LocalTarget(),
+      {.kind = in.Text("--kind"),
+       .seen_only = in.Has("--seen"),
+       .bytes = in.Integer("--bytes").value_or(0),
+       .client_address = ValidUtf8(in.Text("--client-address")),
+       .client_bytes = in.Integer("--client-bytes").value_or(0)});
+}
+
+LeaseFiles LeasesOf(const Invocation& in) {
+  return LeaseFiles(ActivityFolder(in.LocalTarget()));
+}
+
+LeaseRequest LeaseNamedBy(const Invocation& in) {
+  return {.id = ValidUtf8(in.Text("--id")),
+          .exclusive = in.Has("--exclusive"),
+          .scope = ValidUtf8(in.Text("--scope")),
+          .dry_run = in.Has("--dry-run")};
+}
+
+std::string Expiry(const v1::Lease& lease, absl::Time now) {
+  const int64_t seconds = absl::ToInt64Seconds(ToTime(lease.expires_at()) -
+                                               now + absl::Milliseconds(500));
+  return absl::StrCat("expires in ", std::max<int64_t>(seconds, 0), "s");
+}
+
+// The line on stdout is erun's, so this says that it is not yet true.
+void NoteDryRun(const LeaseRequest& request) {
+  if (request.dry_run) std::cerr << "dry run: nothing was changed\n";
+}
+
+absl::Status TakeLease(Invocation& in) {
+  LeaseRequest request = LeaseNamedBy(in);
+  request.name = ValidUtf8(in.Text("--name"));
+  request.pid = in.Integer("--pid").value_or(0);
+  request.ttl = absl::ToChronoNanoseconds(
+      in.Duration("--ttl").value_or(absl::ZeroDuration()));
+  request.holder.orchestrator = ValidUtf8(in.Text("--orchestrator"));
+
+  const absl::Time now = absl::Now();
+  const absl::StatusOr<Lease> taken =
+      Attempt([&] { return LeasesOf(in).Take(request, ToInstant(now)); });
+  if (!taken.ok()) return taken.status();
+  v1::Lease lease;
+  absl::Status status = json::Decode(taken->Json(), &lease);
+  if (!status.ok()) return status;
+  if (in.json) {
+    PrintJson(json::Encode(lease));
+  } else {
+    PrintLine(absl::StrCat("lease held: ", lease.name(), " (id ", lease.id(),
+                           "), ", Expiry(lease, now)));
+  }
+  NoteDryRun(request);
+  return absl::OkStatus();
+}
+
+absl::Status ReleaseLease(Invocation& in) {
+  const LeaseRequest request = LeaseNamedBy(in);
+  const absl::StatusOr<LeaseRelease> release = Attempt(
+      [&] { return LeasesOf(in).Release(request, ToInstant(absl::Now())); });
+  if (!release.ok()) return release.status();
+  PrintLine(release->Text());
+  NoteDryRun(request);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<v1::Lease>> HeldLeases(const Invocation& in,
+                                                  absl::Time now) {
+  if (!in.remote.address.empty()) {
+    const absl::StatusOr<v1::IdleStatus> idle = AskIdleStatus(in);
+    if (!idle.ok()) return idle.status();
+    return std::vector(idle->leases().begin(), idle->leases().end());
+  }
+  const absl::StatusOr<std::vector<Lease>> held =
+      Attempt([&] { return LeasesOf(in).List(ToInstant(now)); });
+  if (!held.ok()) return held.status();
+  std::vector<v1::Lease> leases;
+  for (const Lease& lease : *held) {
+    absl::Status status = json::Decode(lease.Json(), &leases.emplace_back());
+    if (!status.ok()) return status;
+  }
+  return leases;
+}
+
+absl::Status ListLeases(Invocation& in) {
+  const absl::Time now = absl::Now();
+  const absl::StatusOr<std::vector<v1::Lease>> leases = HeldLeases(in, now);
+  if (!leases.ok()) return leases.status();
+  if (in.json) {
+    PrintJson(json::EncodeArray(*leases));
+    return absl::OkStatus();
+  }
+  if (leases->empty()) PrintLine("no leases held");
+  for (const v1::Lease& lease : *leases) {
+    std::string line = absl::StrCat("  ", lease.id(), ": ", lease.name(), ", ");
+    if (lease.exclusive()) {
+      const LeaseHolder holder = {.orchestrator = lease.holder().orchestrator(),
+                                  .tenant = lease.holder().tenant(),
+                                  .user = lease.holder().user()};
+      absl::StrAppend(&line, "exclusive on ", lease.scope(), ", held by ",
+                      holder.Text(), ", ");
+    }
+    line += Expiry(lease, now);
+    if (lease.pid() > 0) absl::StrAppend(&line, ", pid ", lease.pid());
+    PrintLine(line);
+  }
+  return absl::OkStatus();
+}
+
+constexpr Flag kScope = {"--scope", "SCOPE",
+                         "What an exclusive lease claims (default worktree)"};
+constexpr Flag kDryRun = {"--dry-run", "",
+                          "Give the answer, and change nothing", Flag::kSwitch};
+
+}  // namespace
+
+Commands ActivityCommands() {
+  return {
+      {.name = "activity",
+       .summary = "Read and record what goes on in an environment",
+       .details = "With no target named, the local one is local/host."},
+      {.name = "activity status",
+       .summary = "Show whether auto-stop is due, and why",
+       .action = IdleStatus},
+      {.name = "activity touch",
+       .summary = "Record activity, which defers auto-stop",
+       .flags = {{"--kind", "KIND", "ssh, api, mcp, cli, codex or process"},
+                 {"--seen", "", "The source is open, but did nothing",
+                  Flag::kSwitch},
+                 {"--bytes", "N", "Traffic to add to the source's total",
+                  Flag::kInteger},
+                 {"--client-address", "ADDRESS", "The client that was active"},
+                 {"--client-bytes", "N", "Traffic to add to the client's total",
+                  Flag::kInteger}},
+       .action = Touch,
+       .local_only = true},
+      {.name = "activity lease",
+       .summary = "Hold an environment, so that it is not auto-stopped"},
+      {.name = "activity lease take",
+       .summary = "Take or renew a lease, which defers auto-stop",
+       .details = R"(
+Taking the same id again renews it, for 12 hours in all at most.
+
+Example:
+  erun-status activity lease take --name build --pid $$ --ttl 1h)",
+       .flags = {{"--name", "NAME", "What the work is"},
+                 {"--id", "ID", "The lease's id (default its name)"},
+                 {"--pid", "PID", "End the lease when this process ends",
+                  Flag::kInteger},
+                 {"--ttl", "DURATION",
+                  "How long it lasts (default 15m, or 5m if exclusive)",
+                  Flag::kDuration},
+                 {"--exclusive", "", "Keep others out of the scope",
+                  Flag::kSwitch},
+                 kScope,
+                 {"--orchestrator", "ID", "Who holds it"},
+                 kDryRun},
+       .action = TakeLease,
+       .local_only = true},
+      {.name = "activity lease release",
+       .summary = "Release a lease",
+       .flags = {{"--id", "ID", "The lease's id"},
+                 {"--exclusive", "", "It was taken with --exclusive",
+                  Flag::kSwitch},
+                 kScope,
+                 kDryRun},
+       .action = ReleaseLease,
+       .local_only = true},
+      {.name = "activity lease list",
+       .summary = "List the leases that are held",
+       .flags = {{"--dry-run", "",
+                  "Makes no difference: a list changes nothing",
+                  Flag::kSwitch}},
+       .action = ListLeases},
+      {.name = "activity ai-session",
+       .summary = "Read and report the state of AI sessions"},
+      {.name = "activity ai-session status",
+       .summary = "Show the state of each AI session",
+       .details = R"(
+The state is idle, busy, awaiting-input, exited or oom-killed. It follows from
+the session's last event alone, however long ago that was.)",
+       .flags = {{"--session", "ID",
+                  "Only this session, which is idle if nothing was reported"}},
+       .action = SessionStatus},
+      {.name = "activity ai-session report",
+       .summary = "Record an AI session's latest event",
+       .details = R"(
+It prints nothing, so that a hook can call it.
+
+Example:
+  erun-status activity ai-session report --session s1 --event turn-end)",
+       .flags = {{"--session", "ID", "The session"},
+                 {"--event", "EVENT",
+                  "turn-start, tool-use, turn-end, notify or exit"},
+                 {"--tool", "NAME", "The AI tool (default the last reported)"},
+                 {"--exit-code", "N", "The status that its process exited with",
+                  Flag::kInteger},
+                 {"--exit-reason", "TEXT",
+                  "Why it ended; only `oom` makes it oom-killed"}},
+       .action = Report},
+  };
+}
+
+}  // namespace erun::status::cli

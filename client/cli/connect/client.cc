@@ -1,0 +1,60 @@
+#include "client/cli/connect/client.h"
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "client/cli/connect/local_client.h"
+#include "client/cli/connect/remote_client.h"
+#include "server/base/errors.h"
+#include "server/base/utf8.h"
+
+namespace erun::status::cli {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// A command line may hold any bytes, but a message may not.
+absl::Status CheckText(const Message& request) {
+  const google::protobuf::Reflection& reflection = *request.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(request, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (field->is_repeated()) continue;
+    if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
+      absl::Status status = CheckText(reflection.GetMessage(request, field));
+      if (!status.ok()) return status;
+    } else if (field->type() == FieldDescriptor::TYPE_STRING) {
+      const std::string text = reflection.GetString(request, field);
+      if (ValidUtf8(text) == text) continue;
+      return Error(ErrorCode::kInvalidArgument,
+                   absl::StrCat(field->json_name(), " is not valid UTF-8"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Client>> Connect(const Invocation& invocation,
+                                                EdgeOptions local) {
+  if (invocation.remote.address.empty()) {
+    return NewLocalClient(std::move(local));
+  }
+  return NewRemoteClient(invocation.remote);
+}
+
+absl::Status Ask(const Invocation& invocation, const json::Method& method,
+                 const Message& request, Message* response, EdgeOptions local) {
+  if (absl::Status text = CheckText(request); !text.ok()) return text;
+  const auto client = Connect(invocation, std::move(local));
+  if (!client.ok()) return client.status();
+  return (*client)->Invoke(method, request, response);
+}
+
+}  // namespace erun::status::cli

@@ -1,0 +1,94 @@
+#include "client/cli/connect/local_client.h"
+
+#include <condition_variable>
+#include <functional>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "google/protobuf/arena.h"
+#include "server/auth/caller.h"
+#include "server/service/call.h"
+#include "server/service/service.h"
+
+namespace erun::status::cli {
+namespace {
+
+// Lets one thread sleep until another wakes it. An early wake is not lost.
+class Alarm {
+ public:
+  void Ring() {
+    const std::scoped_lock lock(mutex_);
+    rung_ = true;
+    changed_.notify_one();
+  }
+
+  void Wait(absl::Time deadline) {
+    std::unique_lock lock(mutex_);
+    changed_.wait_until(lock, absl::ToChronoTime(deadline),
+                        [this] { return rung_; });
+    rung_ = false;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool rung_ = false;
+};
+
+class LocalClient final : public Client {
+ public:
+  explicit LocalClient(EdgeOptions options)
+      : service_(NewEdgeBackend(std::move(options))) {}
+  ~LocalClient() override { service_.Stop(); }
+
+  absl::Status Invoke(const json::Method& method,
+                      const google::protobuf::Message& request,
+                      google::protobuf::Message* response) override {
+    google::protobuf::Arena arena;
+    google::protobuf::Message* answer = response->New(&arena);
+    std::promise<absl::Status> outcome;
+    std::future<absl::Status> completion = outcome.get_future();
+    service_.Invoke(method, call_, request, answer,
+                    [outcome = std::move(outcome)](absl::Status done) mutable {
+                      outcome.set_value(std::move(done));
+                    });
+    absl::Status status = completion.get();
+    if (status.ok()) response->CopyFrom(*answer);
+    return status;
+  }
+
+  absl::Status Watch(const v1::WatchRequest& request, absl::Time deadline,
+                     const std::function<bool(const v1::WatchResponse&)>&
+                         keep_going) override {
+    Alarm alarm;
+    const auto stream = service_.Watch(call_, request, [&] { alarm.Ring(); });
+    if (!stream.ok()) return stream.status();
+    while (absl::Now() < deadline) {
+      const auto frame = (*stream)->Next();
+      if (!frame.ok()) return frame.status();
+      if (*frame == nullptr) {
+        alarm.Wait(deadline);
+      } else if (!keep_going((*frame)->message())) {
+        return absl::OkStatus();
+      }
+    }
+    return absl::DeadlineExceededError("the time is up");
+  }
+
+ private:
+  const Call call_ = {.caller = Caller::Unrestricted()};
+  Service service_;
+};
+
+}  // namespace
+
+std::unique_ptr<Client> NewLocalClient(EdgeOptions options) {
+  return std::make_unique<LocalClient>(std::move(options));
+}
+
+}  // namespace erun::status::cli

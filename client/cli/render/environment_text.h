@@ -1,0 +1,29 @@
+// The contract's models, for people.
+#ifndef CLIENT_CLI_RENDER_ENVIRONMENT_TEXT_H_
+#define CLIENT_CLI_RENDER_ENVIRONMENT_TEXT_H_
+
+#include <string>
+
+#include "absl/time/time.h"
+#include "client/cli/render/text.h"
+#include "erun/status/v1/service.pb.h"
+
+namespace erun::status::cli {
+
+// Returns the state's spelling, in its tone.
+Cell StateCell(v1::LifecycleState state);
+
+std::string ListingText(const v1::ListResult& listing,
+                        const Terminal& terminal);
+std::string ReadModelText(const v1::EnvironmentReadModel& model,
+                          const Terminal& terminal);
+std::string IdleText(const v1::IdleStatus& idle, const Terminal& terminal);
+std::string ExplanationText(const v1::Explanation& explanation, absl::Time now,
+                            const Terminal& terminal);
+
+// Returns erun's `ID: TOOL: STATE (REASON)`, which is not yet inert.
+std::string SessionText(const v1::AISessionStatus& session);
+
+}  // namespace erun::status::cli
+
+#endif  // CLIENT_CLI_RENDER_ENVIRONMENT_TEXT_H_

@@ -1,0 +1,248 @@
+#include "client/cli/render/overview_text.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/time.h"
+#include "client/cli/render/environment_text.h"
+#include "client/cli/render/text.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/proto_time.h"
+
+namespace erun::status::cli {
+namespace {
+
+using Session = v1::SessionOverview;
+
+// In the order that they are shown.
+enum Group { kWaiting, kWorking, kReady, kEnded, kGroupCount };
+using Groups = std::array<std::vector<const Session*>, kGroupCount>;
+
+constexpr std::string_view kGroupNames[] = {"waiting", "working", "ready",
+                                            "ended"};
+constexpr size_t kMostEnded = 5;
+// Reported text is cut to this, so that one long value cannot widen every row.
+constexpr size_t kCellColumns = 28;
+
+Group GroupOf(const Session& session) {
+  switch (session.status().state()) {
+    case v1::AI_SESSION_STATE_AWAITING_INPUT:
+      return session.wait_reason() == v1::WAIT_REASON_STARTED ? kReady
+                                                              : kWaiting;
+    case v1::AI_SESSION_STATE_BUSY:
+      return kWorking;
+    case v1::AI_SESSION_STATE_EXITED:
+    case v1::AI_SESSION_STATE_OOM_KILLED:
+      return kEnded;
+    default:
+      return kReady;
+  }
+}
+
+absl::Time LastActivity(const Session* session) {
+  return ToTime(session->status().last_activity());
+}
+
+Groups GroupSessions(const v1::Overview& overview) {
+  Groups groups;
+  for (const v1::EnvironmentOverview& environment : overview.environments()) {
+    for (const Session& session : environment.sessions()) {
+      groups[GroupOf(session)].push_back(&session);
+    }
+  }
+  // Working ones keep their order, or a watch would jump at each tool call.
+  std::ranges::stable_sort(groups[kWaiting], std::less(), LastActivity);
+  std::ranges::stable_sort(groups[kEnded], std::greater(), LastActivity);
+  return groups;
+}
+
+// Says what the state alone does not.
+Cell Why(const Session& session) {
+  switch (session.wait_reason()) {
+    case v1::WAIT_REASON_STARTED:
+      return {"just started", Tone::kDim};
+    case v1::WAIT_REASON_FINISHED:
+      return {"finished its turn", Tone::kGood};
+    case v1::WAIT_REASON_PERMISSION:
+      return {"needs permission", Tone::kWarn};
+    case v1::WAIT_REASON_QUESTION:
+      return {"has a question", Tone::kWarn};
+    case v1::WAIT_REASON_ERROR:
+      return {"hit an error", Tone::kBad};
+    default:
+      break;
+  }
+  switch (session.status().state()) {
+    case v1::AI_SESSION_STATE_AWAITING_INPUT:
+      return {"needs you", Tone::kWarn};
+    case v1::AI_SESSION_STATE_BUSY:
+      return {session.status().reason(), Tone::kBusy};
+    case v1::AI_SESSION_STATE_OOM_KILLED:
+      return {"out of memory", Tone::kBad};
+    default:
+      return {Shorten(session.status().reason(), kCellColumns), Tone::kDim};
+  }
+}
+
+std::string ProjectName(const Session& session) {
+  const std::vector<std::string_view> parts =
+      absl::StrSplit(session.project(), '/', absl::SkipEmpty());
+  return parts.empty() ? session.project() : std::string(parts.back());
+}
+
+std::string Age(const Session& session, absl::Time now) {
+  if (!session.status().has_last_activity()) return "";
+  return Brief(now - LastActivity(&session));
+}
+
+std::string Count(const Groups& groups, Group group) {
+  return absl::StrCat(groups[group].size(), " ", kGroupNames[group]);
+}
+
+std::string SessionTable(const Groups& groups, absl::Time now,
+                         const Terminal& terminal) {
+  std::vector<Row> rows = {Headings(
+      {"STATE", "FOR", "WHY", "PROJECT", "TOOL", "ENVIRONMENT", "SESSION"})};
+  for (const Group group : {kWaiting, kWorking, kReady, kEnded}) {
+    for (size_t i = 0; i < groups[group].size(); ++i) {
+      if (group == kEnded && i == kMostEnded) {
+        const size_t more = groups[group].size() - i;
+        rows.push_back({{absl::StrCat("and ", more, " more that ended earlier"),
+                         Tone::kDim}});
+        break;
+      }
+      const Session& session = *groups[group][i];
+      const Cell why = Why(session);
+      const Tone strong = group == kWaiting ? Tone::kBold : Tone::kPlain;
+      rows.push_back({
+          {std::string(Spelling(session.status().state())), why.tone},
+          {Age(session, now), strong},
+          {why.text},
+          {Shorten(ProjectName(session), kCellColumns), strong},
+          {Shorten(session.status().tool(), kCellColumns)},
+          {absl::StrCat(session.tenant(), "/", session.environment())},
+          {session.status().session_id(), Tone::kDim},
+      });
+    }
+  }
+  DropEmptyColumns(rows);
+  return Table(rows, terminal);
+}
+
+Cell Deploy(const v1::EnvironmentOverview& environment, absl::Time now) {
+  if (environment.type() == v1::ENVIRONMENT_TYPE_HOST &&
+      !environment.has_deploy()) {
+    return {};
+  }
+  if (!environment.has_deploy()) return {"not diagnosed", Tone::kDim};
+  const v1::DeployOverview& deploy = environment.deploy();
+  return {absl::StrCat(Spelling(deploy.verdict()), ", ",
+                       Brief(now - ToTime(deploy.diagnosed_at())), " ago"),
+          deploy.verdict() == v1::DEPLOY_VERDICT_NEEDS_RECOVERY ? Tone::kBad
+                                                                : Tone::kPlain};
+}
+
+Cell AutoStop(const v1::EnvironmentOverview& environment) {
+  if (!environment.managed_cloud() ||
+      environment.state() == v1::LIFECYCLE_STATE_STOPPED) {
+    return {};
+  }
+  if (environment.has_stop_pending_since()) {
+    return {"about to stop", Tone::kWarn};
+  }
+  if (environment.deferred_by().empty()) {
+    return {"nothing defers it", Tone::kWarn};
+  }
+  return {"deferred by " + absl::StrJoin(environment.deferred_by(), "; ")};
+}
+
+std::string EnvironmentTable(const v1::Overview& overview, absl::Time now,
+                             const Terminal& terminal) {
+  if (overview.environments().empty()) return "No environments.\n";
+  std::vector<Row> rows = {
+      Headings({"ENVIRONMENT", "STATE", "TYPE", "DEPLOY", "AUTO-STOP"})};
+  std::vector<Row> troubles;
+  for (const v1::EnvironmentOverview& each : overview.environments()) {
+    const std::string name = absl::StrCat(each.tenant(), "/", each.name());
+    rows.push_back({{name, Tone::kBold},
+                    StateCell(each.state()),
+                    {std::string(Spelling(each.type()))},
+                    Deploy(each, now),
+                    AutoStop(each)});
+    for (const std::string& trouble : {each.error(), each.deploy().detail()}) {
+      if (trouble.empty()) continue;
+      troubles.push_back({{name + ":", Tone::kBold}, {trouble}});
+    }
+  }
+  DropEmptyColumns(rows);
+  return absl::StrCat(Table(rows, terminal), troubles.empty() ? "" : "\n",
+                      Table(troubles, terminal));
+}
+
+}  // namespace
+
+std::string OverviewText(const v1::Overview& overview, absl::Time now,
+                         const Terminal& terminal) {
+  const Groups groups = GroupSessions(overview);
+  const size_t waiting = groups[kWaiting].size();
+  const std::string who = waiting == 0   ? "Nobody is"
+                          : waiting == 1 ? "1 agent is"
+                                         : absl::StrCat(waiting, " agents are");
+  const bool none = std::ranges::all_of(
+      groups, [](const auto& sessions) { return sessions.empty(); });
+  return absl::StrCat(
+      terminal.Paint(who + " waiting on you.",
+                     waiting > 0 ? Tone::kWarn : Tone::kBold),
+      "\n\n",
+      none ? "No agent has reported yet. See `erun-status hooks --help`.\n"
+           : SessionTable(groups, now, terminal),
+      "\n", EnvironmentTable(overview, now, terminal));
+}
+
+std::string StatusLine(const v1::Overview& overview, absl::Time now) {
+  const Groups groups = GroupSessions(overview);
+  std::vector<std::string> parts;
+  if (!groups[kWaiting].empty()) {
+    const Session& longest = *groups[kWaiting].front();
+    const std::string name = longest.project().empty()
+                                 ? longest.status().session_id()
+                                 : ProjectName(longest);
+    parts.push_back(absl::StrCat(Count(groups, kWaiting), " (",
+                                 Shorten(name, 16), " ", Age(longest, now),
+                                 ")"));
+  }
+  for (const Group group : {kWorking, kReady}) {
+    if (!groups[group].empty()) parts.push_back(Count(groups, group));
+  }
+  if (parts.empty()) return "no agents";
+  // tmux reads `#[...]` and `#{...}` in a command's output, and how often it
+  // undoubles `##` depends on its version. It, and zsh, also read `%`.
+  return absl::StrReplaceAll(absl::StrJoin(parts, " · "),
+                             {{"#", "＃"}, {"%", "％"}});
+}
+
+std::map<std::string, std::string> StateLines(const v1::Overview& overview) {
+  std::map<std::string, std::string> lines;
+  for (const v1::EnvironmentOverview& each : overview.environments()) {
+    const std::string name = absl::StrCat(each.tenant(), "/", each.name());
+    lines[name] = Spelling(each.state());
+    if (!each.error().empty()) lines[name] += " (" + each.error() + ")";
+    for (const Session& session : each.sessions()) {
+      lines[absl::StrCat(name, " ", session.status().session_id())] =
+          absl::StrCat(Spelling(session.status().state()), " (",
+                       Why(session).text, ")");
+    }
+  }
+  return lines;
+}
+
+}  // namespace erun::status::cli

@@ -1,0 +1,93 @@
+#include "client/cli/render/overview_text.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "client/cli/connect/mirror.h"
+#include "google/protobuf/text_format.h"
+#include "gtest/gtest.h"
+
+namespace erun::status::cli {
+namespace {
+
+constexpr absl::Time kNow = absl::FromUnixSeconds(10'000);
+
+class OverviewTextTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_FALSE(Apply(R"pb(
+      reset: true
+      more: true
+      environments {
+        tenant: "t"
+        name: "cloud"
+        state: LIFECYCLE_STATE_DEPLOY_FAILED
+        managed_cloud: true
+        deferred_by: "lease: held by build"
+        deploy {
+          verdict: DEPLOY_VERDICT_NEEDS_RECOVERY
+          detail: "the release failed"
+          diagnosed_at { seconds: 9988 }
+        }
+      }
+      environments { tenant: "t" name: "dev" state: LIFECYCLE_STATE_RUNNING }
+    )pb"));
+    Add("dev", "a", "AWAITING_INPUT", 30, "wait_reason: WAIT_REASON_FINISHED");
+    Add("dev", "b", "AWAITING_INPUT", 9000, "wait_reason: WAIT_REASON_STARTED");
+    Add("cloud", "c", "BUSY", 2, "");
+    Add("dev", "d", "AWAITING_INPUT", 3900,
+        "wait_reason: WAIT_REASON_PERMISSION project: '/src/#[api]/'");
+  }
+
+  bool Apply(const std::string& text) {
+    v1::WatchResponse message;
+    EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message));
+    return mirror_.Apply(message);
+  }
+
+  void Add(const std::string& environment, const std::string& id,
+           const std::string& state, int age, const std::string& more) {
+    EXPECT_TRUE(Apply(
+        absl::StrCat("sessions { tenant: 't' environment: '", environment, "' ",
+                     more, " status { reason: 'working' session_id: '", id,
+                     "' state: AI_SESSION_STATE_", state,
+                     " last_activity { seconds: ", 10'000 - age, " } } }")));
+  }
+
+  std::string Line() const { return StatusLine(mirror_.overview(), kNow); }
+
+  Mirror mirror_;
+};
+
+TEST_F(OverviewTextTest, PutsTheLongestWaitFirst) {
+  EXPECT_EQ("\n" + OverviewText(mirror_.overview(), kNow, {}), R"(
+2 agents are waiting on you.
+
+STATE           FOR     WHY                PROJECT  ENVIRONMENT  SESSION
+awaiting-input  1h 5m   needs permission   #[api]   t/dev        d
+awaiting-input  30s     finished its turn           t/dev        a
+busy            2s      working                     t/cloud      c
+awaiting-input  2h 30m  just started                t/dev        b
+
+ENVIRONMENT  STATE          DEPLOY                   AUTO-STOP
+t/cloud      deploy-failed  needs-recovery, 12s ago  deferred by lease: held by build
+t/dev        running        not diagnosed
+
+t/cloud:  the release failed
+)");
+}
+
+TEST_F(OverviewTextTest, FollowsRemovalsAndResets) {
+  EXPECT_EQ(Line(), "2 waiting (＃[api] 1h 5m) · 1 working · 1 ready");
+  Apply("removals { tenant: 't' environment: 'dev' session_id: 'd' }");
+  EXPECT_EQ(Line(), "1 waiting (a 30s) · 1 working · 1 ready");
+  Apply("removals { tenant: 't' environment: 'dev' }");
+  Apply("environments { tenant: 't' name: 'dev' }");
+  EXPECT_EQ(Line(), "1 working");
+  Apply("reset: true environments { tenant: 't' name: 'cloud' }");
+  EXPECT_EQ(Line(), "no agents");
+}
+
+}  // namespace
+}  // namespace erun::status::cli

@@ -1,0 +1,39 @@
+#ifndef SERVER_BASE_INSTANT_H_
+#define SERVER_BASE_INSTANT_H_
+
+#include <chrono>
+#include <compare>
+#include <cstdint>
+#include <ctime>
+#include <optional>
+#include <string>
+
+namespace erun::status {
+
+// A point in time. Unlike std::chrono's, it holds any year that a file can.
+struct Instant {
+  static Instant Now();
+  static Instant Of(const timespec& time) {
+    return {time.tv_sec, time.tv_nsec};
+  }
+
+  // Reads any RFC 3339 form; gives nothing for other text.
+  static std::optional<Instant> Parse(const std::string& text);
+
+  // RFC 3339 in UTC, with as many fraction digits as it takes.
+  std::string Format() const;
+
+  // `span` must not be negative.
+  Instant operator+(std::chrono::nanoseconds span) const;
+  auto operator<=>(const Instant&) const = default;
+
+  int64_t seconds = 0;  // Since 1970.
+  int64_t nanos = 0;
+};
+
+// 0001-01-01T00:00:00Z, which erun writes for an unset time.
+inline constexpr Instant kZeroInstant = {-62135596800, 0};
+
+}  // namespace erun::status
+
+#endif  // SERVER_BASE_INSTANT_H_

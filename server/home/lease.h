@@ -1,0 +1,57 @@
+// Claims on an environment, which defer its auto-stop.
+#ifndef SERVER_HOME_LEASE_H_
+#define SERVER_HOME_LEASE_H_
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/base/instant.h"
+
+namespace erun::status {
+
+// However often it is renewed, a lease ends this long after it began.
+inline constexpr std::chrono::hours kLongestLease(12);
+
+struct LeaseHolder {
+  std::string orchestrator;
+  std::string tenant;
+  std::string user;
+
+  // Such as "orchestrator ci, user ann", or "an unnamed holder".
+  std::string Text() const;
+};
+
+struct Lease {
+  // Throws StoreError if `json` is malformed.
+  static Lease Parse(std::string_view json);
+  std::string Json() const;
+
+  bool HasExpired(Instant now) const;
+
+  // Whether it has an id, has not expired, and its process, if any, is alive.
+  bool IsHeld(Instant now) const;
+
+  std::string id;
+  std::string name;
+  int64_t pid = 0;
+  std::optional<Instant> started_at;
+  std::optional<Instant> renewed_at;
+  std::optional<Instant> expires_at;
+  std::string scope;
+  bool exclusive = false;
+  LeaseHolder holder;
+};
+
+// Sorts by name, then id.
+void SortLeases(std::vector<Lease>& leases);
+
+// Makes an id or a scope fit for a file name. Empty if nothing usable is left.
+std::string SanitizeLeaseName(std::string_view name);
+
+}  // namespace erun::status
+
+#endif  // SERVER_HOME_LEASE_H_

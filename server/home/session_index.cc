@@ -1,0 +1,73 @@
+#include "server/home/session_index.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <string>
+#include <string_view>
+#include <tuple>
+
+namespace erun::status {
+
+// No failure here is an error: it only costs the next writer a look at the
+// folder.
+SessionIndex::SessionIndex(const LockedFolder& folder)
+    : folder_(folder),
+      file_(open(PathFor(folder.path()).c_str(),
+                 O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644)) {
+  if (pread(file_.get(), &header_, sizeof header_, 0) != sizeof header_ ||
+      header_.folder_changed != FolderChanged()) {
+    header_ = {};
+  }
+}
+
+std::optional<size_t> SessionIndex::count() const {
+  if (header_.count < 0) return std::nullopt;
+  return header_.count;
+}
+
+void SessionIndex::SetEndings(const std::vector<Ending>& endings) {
+  header_.queue_begin = header_.queue_end = sizeof header_;
+  for (const Ending& ending : endings) PushEnding(ending);
+}
+
+void SessionIndex::PushEnding(const Ending& ending) {
+  constexpr int64_t kMaxBytes = 4 << 20;  // Then the queue is made afresh.
+  if (header_.queue_end == 0) return;
+  const std::string entry = ending.at.Format() + ' ' + ending.id + '\0';
+  if (header_.queue_end < kMaxBytes &&
+      pwrite(file_.get(), entry.data(), entry.size(), header_.queue_end) ==
+          std::ssize(entry)) {
+    header_.queue_end += std::ssize(entry);
+  } else {
+    header_.queue_end = 0;
+  }
+}
+
+std::optional<SessionIndex::Ending> SessionIndex::PopEnding() {
+  char buffer[512] = {};
+  if (header_.queue_begin >= header_.queue_end ||
+      pread(file_.get(), buffer, sizeof buffer - 1, header_.queue_begin) <= 0) {
+    return std::nullopt;
+  }
+  const std::string entry = buffer;
+  header_.queue_begin += std::ssize(entry) + 1;
+  const size_t space = entry.find(' ');
+  const std::optional<Instant> at = Instant::Parse(entry.substr(0, space));
+  if (!at || entry.find('/') != std::string::npos) return std::nullopt;
+  return Ending{*at, entry.substr(space + 1)};
+}
+
+void SessionIndex::Save() {
+  header_.folder_changed = FolderChanged();
+  std::ignore = pwrite(file_.get(), &header_, sizeof header_, 0);
+}
+
+Instant SessionIndex::FolderChanged() const {
+  struct stat info{};
+  fstat(folder_.descriptor(), &info);
+  return Instant::Of(info.st_ctim);
+}
+
+}  // namespace erun::status

@@ -1,0 +1,57 @@
+// The only evidence of an out-of-memory kill: the count that its cgroup keeps.
+#ifndef SERVER_PLATFORM_OOM_H_
+#define SERVER_PLATFORM_OOM_H_
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace erun::status {
+
+// How many processes of a cgroup the kernel had killed at some moment.
+struct OomCount {
+  // Counts for the cgroup of a live process.
+  static OomCount OfProcess(int64_t pid);
+
+  // The same, given the text of /proc/PID/cgroup and where cgroups are mounted.
+  static OomCount OfCgroup(std::string_view membership,
+                           const std::string& mount);
+
+  // Counts again. Keeps the old number if the cgroup has gone.
+  OomCount Recount() const;
+
+  bool operator==(const OomCount&) const = default;
+
+  // memory.events (v2) or memory.oom_control (v1); empty if there is neither.
+  std::string file;
+  int64_t kills = 0;
+};
+
+// Tells a kill that ended a process from an earlier one that it outlived, such
+// as that of a compiler it ran.
+class OomWatch {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // `start` was counted while the process was alive.
+  explicit OomWatch(OomCount start) : outlived_(std::move(start)) {}
+
+  // Call this every so often, each time the process is seen alive.
+  void StillAlive(Clock::time_point now = Clock::now());
+
+  // Whether the cgroup has had a kill that the process did not outlive.
+  bool SawKill() const { return outlived_.Recount().kills > outlived_.kills; }
+
+  const std::string& file() const { return outlived_.file; }
+
+ private:
+  OomCount outlived_;
+  std::deque<std::pair<Clock::time_point, int64_t>> recent_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_PLATFORM_OOM_H_

@@ -1,0 +1,82 @@
+#include "server/platform/process.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <limits>
+#include <string>
+
+#include "server/base/store_error.h"
+#include "server/home/folder.h"
+
+namespace erun::status {
+namespace {
+
+// 0 if /proc is missing, or numbers the processes of another namespace.
+int64_t OwnPidNamespace() {
+  static const int64_t kNamespace = []() -> int64_t {
+    char pid[16] = {};
+    struct stat info{};
+    if (readlink("/proc/self", pid, sizeof pid - 1) < 0 ||
+        std::to_string(getpid()) != pid ||
+        stat("/proc/self/ns/pid", &info) != 0) {
+      return 0;
+    }
+    return static_cast<int64_t>(info.st_ino);
+  }();
+  return kNamespace;
+}
+
+bool PidExists(int64_t pid) {
+  return pid > 0 && pid <= std::numeric_limits<pid_t>::max() &&
+         (kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM);
+}
+
+}  // namespace
+
+std::optional<Process> FindProcess(int64_t pid) {
+  if (OwnPidNamespace() == 0) return std::nullopt;
+  std::string line;
+  try {
+    line = ReadFile("/proc/" + std::to_string(pid) + "/stat").value_or("");
+  } catch (const StoreError&) {
+    return std::nullopt;
+  }
+  // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+  const size_t open = line.find('(');
+  const size_t close = line.rfind(") ");
+  if (close == std::string::npos) return std::nullopt;
+  int64_t fields[23] = {};  // Numbered as in proc(5).
+  char* next = &line[close + 3];
+  for (int i = 4; i <= 22; ++i) fields[i] = strtoll(next, &next, 10);
+  const char state = line[close + 2];
+  return Process{.id = {pid, fields[22], OwnPidNamespace()},
+                 .parent = fields[4],
+                 .name = line.substr(open + 1, close - open - 1),
+                 // The first thread may end while others go on.
+                 .zombie = (state == 'Z' || state == 'X') && fields[20] <= 1};
+}
+
+bool PidIsAlive(int64_t pid) {
+  if (!PidExists(pid)) return false;
+  const std::optional<Process> process = FindProcess(pid);
+  return !process || !process->zombie;
+}
+
+bool IsInOurNamespace(const ProcessId& process) {
+  return process.pid > 0 && process.pid_namespace != 0 &&
+         process.pid_namespace == OwnPidNamespace();
+}
+
+bool HasEnded(const ProcessId& process) {
+  if (!IsInOurNamespace(process)) return false;
+  const std::optional<Process> now = FindProcess(process.pid);
+  // /proc may be hiding another user's process.
+  if (!now) return !PidExists(process.pid);
+  return now->zombie || now->id != process;
+}
+
+}  // namespace erun::status

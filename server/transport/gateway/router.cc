@@ -1,0 +1,170 @@
+#include "server/transport/gateway/router.h"
+
+#include <algorithm>
+#include <boost/url/pct_string_view.hpp>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "proto/runtime/decoder.h"
+#include "server/base/errors.h"
+#include "server/base/text.h"
+
+namespace erun::status {
+namespace {
+
+namespace pb = google::protobuf;
+using Segments = absl::InlinedVector<std::string_view, 8>;
+
+Segments Split(std::string_view path) {
+  Segments segments;
+  for (const std::string_view segment : absl::StrSplit(path, '/')) {
+    segments.push_back(segment);
+  }
+  return segments;
+}
+
+std::optional<std::string> Unescape(std::string_view text, bool in_query) {
+  const auto escaped = boost::urls::make_pct_string_view(text);
+  if (!escaped) return std::nullopt;
+  boost::urls::encoding_opts options;
+  options.space_as_plus = in_query;
+  return escaped->decode(options);
+}
+
+absl::Status Invalid(std::string_view message) {
+  return Error(ErrorCode::kInvalidArgument, message);
+}
+
+absl::Status Bind(const pb::FieldDescriptor& field, std::string_view text,
+                  bool in_query, pb::Message* request) {
+  const std::optional<std::string> value = Unescape(text, in_query);
+  if (!value) return Invalid(Quote(text) + " has a malformed % escape");
+  const absl::Status status = json::SetFromText(field, *value, request);
+  return status.ok() ? status : Invalid(status.message());
+}
+
+absl::Status BindQuery(std::span<const pb::FieldDescriptor* const> fields,
+                       std::string_view query, pb::Message* request) {
+  if (absl::StrContains(query, ';')) {
+    return Invalid("a ; in a query must be written %3B");
+  }
+  absl::InlinedVector<const pb::FieldDescriptor*, 4> seen;
+  for (const std::string_view parameter :
+       absl::StrSplit(query, '&', absl::SkipEmpty())) {
+    const std::pair<std::string_view, std::string_view> parts =
+        absl::StrSplit(parameter, absl::MaxSplits('=', 1));
+    const std::optional<std::string> key =
+        Unescape(parts.first, /*in_query=*/true);
+    if (!key) return Invalid(Quote(parts.first) + " has a malformed % escape");
+    const auto field = std::ranges::find_if(fields, [&](const auto* candidate) {
+      return *key == candidate->name() || *key == candidate->json_name();
+    });
+    if (field == fields.end()) continue;
+    if (std::ranges::count(seen, *field) > 0) {
+      return Invalid(*key + " is given more than once");
+    }
+    seen.push_back(*field);
+    absl::Status status =
+        Bind(**field, parts.second, /*in_query=*/true, request);
+    if (!status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Router::Router(std::span<const json::Method* const> methods) {
+  for (const json::Method* method : methods) {
+    const pb::Descriptor& type = *method->request().GetDescriptor();
+    Route& route = routes_.emplace_back(method);
+    for (const std::string_view segment : Split(method->http_path)) {
+      route.segments.push_back(
+          {segment,
+           segment.starts_with('{')
+               ? type.FindFieldByName(segment.substr(1, segment.size() - 2))
+               : nullptr});
+    }
+    for (int i = 0; i < type.field_count() && method->http_body != "*"; ++i) {
+      const Field* field = type.field(i);
+      if (field->name() != method->http_body &&
+          std::ranges::count(route.segments, field, &Segment::variable) == 0) {
+        route.query_fields.push_back(field);
+      }
+    }
+  }
+}
+
+bool Router::Route::Matches(std::span<const std::string_view> path) const {
+  return std::ranges::equal(
+      segments, path, [](const Segment& segment, std::string_view text) {
+        // An empty name would mean the default, which a URL must not do by
+        // accident.
+        if (segment.variable != nullptr) return !text.empty();
+        return text == segment.literal ||
+               (absl::StrContains(text, '%') &&
+                Unescape(text, /*in_query=*/false) == segment.literal);
+      });
+}
+
+const json::Method* Router::Find(std::string_view verb,
+                                 std::string_view path) const {
+  const Segments segments = Split(path);
+  // Of several matches the last wins.
+  for (auto route = routes_.rbegin(); route != routes_.rend(); ++route) {
+    if (route->method->http_method == verb && route->Matches(segments)) {
+      return route->method;
+    }
+  }
+  return nullptr;
+}
+
+std::string Router::Allowed(std::string_view path) const {
+  const Segments segments = Split(path);
+  std::set<std::string_view> verbs;
+  for (const Route& route : routes_) {
+    if (route.Matches(segments)) verbs.insert(route.method->http_method);
+  }
+  return absl::StrJoin(verbs, ", ");
+}
+
+absl::Status Router::BindTarget(const json::Method& method,
+                                std::string_view target,
+                                pb::Message* request) const {
+  const Route& route = routes_[method.index];
+  const size_t mark = target.find('?');
+  const Segments path = Split(target.substr(0, mark));
+  for (size_t i = 0; i < path.size(); ++i) {
+    const Field* variable = route.segments[i].variable;
+    if (variable == nullptr) continue;
+    absl::Status status = Bind(*variable, path[i], /*in_query=*/false, request);
+    if (!status.ok()) return status;
+    if (variable->type() == Field::TYPE_STRING &&
+        Trim(request->GetReflection()->GetString(*request, variable)).empty()) {
+      return Error(ErrorCode::kNotFound,
+                   absl::StrCat(variable->name(), " is blank"));
+    }
+  }
+  if (mark == target.npos || method.http_body == "*") return absl::OkStatus();
+  return BindQuery(route.query_fields, target.substr(mark + 1), request);
+}
+
+absl::Status Router::BindBody(const json::Method& method, std::string_view body,
+                              pb::Message* request) {
+  if (method.http_body.empty() || body.empty()) return absl::OkStatus();
+  if (method.http_body != "*") {
+    request = request->GetReflection()->MutableMessage(
+        request, request->GetDescriptor()->FindFieldByName(method.http_body));
+  }
+  const absl::Status status =
+      json::Decode(body, request, json::Source::kHttpBody);
+  return status.ok() ? status
+                     : Error(ErrorCode::kInvalidBody, status.message());
+}
+
+}  // namespace erun::status

@@ -1,0 +1,57 @@
+// Maps HTTP requests onto a route table, as grpc-gateway does.
+#ifndef SERVER_TRANSPORT_GATEWAY_ROUTER_H_
+#define SERVER_TRANSPORT_GATEWAY_ROUTER_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "google/protobuf/message.h"
+#include "proto/runtime/method.h"
+
+namespace erun::status {
+
+// Immutable, so thread-safe. A path is split before it is decoded, so `%2F`
+// never separates segments; it is not cleaned.
+class Router {
+ public:
+  explicit Router(std::span<const json::Method* const> methods);
+
+  // Returns the method for a verb and a path without its query, or null.
+  const json::Method* Find(std::string_view verb, std::string_view path) const;
+
+  // Returns the verbs that `path` has, as an `Allow` header.
+  std::string Allowed(std::string_view path) const;
+
+  // Fills the request of a method that Find() returned from the target's path
+  // and query. Call it after BindBody(), since the path wins.
+  absl::Status BindTarget(const json::Method& method, std::string_view target,
+                          google::protobuf::Message* request) const;
+
+  static absl::Status BindBody(const json::Method& method,
+                               std::string_view body,
+                               google::protobuf::Message* request);
+
+ private:
+  using Field = google::protobuf::FieldDescriptor;
+
+  struct Segment {
+    std::string_view literal;
+    const Field* variable;  // Null for a literal.
+  };
+  struct Route {
+    bool Matches(std::span<const std::string_view> path) const;
+
+    const json::Method* method;
+    std::vector<Segment> segments;
+    std::vector<const Field*> query_fields;
+  };
+
+  std::vector<Route> routes_;  // By the method's index.
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_TRANSPORT_GATEWAY_ROUTER_H_

@@ -1,0 +1,100 @@
+#ifndef SERVER_TRANSPORT_HTTP_HTTP_CONNECTION_H_
+#define SERVER_TRANSPORT_HTTP_HTTP_CONNECTION_H_
+
+#include <atomic>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/transport/http/http_exchange.h"
+#include "server/transport/http/http_request.h"
+
+namespace erun::status {
+
+// One client's connection, which is also its current exchange. All but the
+// answering runs on its socket's one thread.
+class HttpConnection : public HttpExchange,
+                       public std::enable_shared_from_this<HttpConnection> {
+ public:
+  using Clock = std::chrono::steady_clock;
+  // Naming the executor's type saves a type-erased copy at each operation.
+  using Socket = boost::asio::ip::tcp::socket::rebind_executor<
+      boost::asio::io_context::executor_type>::other;
+
+  // `tls` may be null. `on_close` is called once.
+  HttpConnection(Socket socket, boost::asio::ssl::context* tls,
+                 HttpHandler& handler,
+                 std::function<void(HttpConnection*)> on_close);
+
+  void Start();
+  void Close();
+  // Closes once the answer in progress, if any, is sent.
+  void Drain();
+  // Closes if the client has kept it waiting for too long.
+  void Expire(Clock::time_point now);
+
+  // Since when no request has been in progress, or the client has been slow to
+  // send one. Closing such a connection loses no work.
+  std::optional<Clock::time_point> waiting_since() const {
+    return waiting_since_;
+  }
+
+  std::string_view method() const override { return request_.method(); }
+  std::string_view target() const override { return request_.target(); }
+  std::string_view body() const override { return request_.body(); }
+  bool secure() const override { return tls_.has_value(); }
+  std::string_view Header(std::string_view name) const override {
+    return request_.Header(name);
+  }
+  void AddHeader(std::string_view name, std::string_view value) override;
+  void SetTimeout(absl::Duration timeout) override;
+  void Respond(const HttpResponse& response) override;
+  void Respond(std::unique_ptr<HttpStream> stream) override;
+  std::function<void()> Waker() override;
+
+ private:
+  // Each goes on with `next`, or closes on an error.
+  void Read(void (HttpConnection::*next)());
+  void Write(void (HttpConnection::*next)());
+
+  void AwaitRequest(Clock::duration patience);
+  void Parse();
+  void Refuse(const absl::Status& error);
+  void AppendHead(const HttpResponse& response, std::optional<size_t> length);
+  void FinishExchange();
+  void Pump();
+  void Discard();
+
+  Socket socket_;
+  std::optional<boost::asio::ssl::stream<Socket&>> tls_;
+  HttpHandler& handler_;
+  std::function<void(HttpConnection*)> on_close_;
+
+  std::string input_;  // Its first `received_` bytes are not yet parsed.
+  size_t received_ = 0;
+  HttpRequest request_;
+  bool request_begun_ = false;
+  bool continue_sent_ = false;
+  std::optional<Clock::time_point> waiting_since_;
+  Clock::time_point deadline_;
+  std::optional<boost::asio::steady_timer> timeout_;
+
+  // Whoever sets this owns `output_`: a time-out can race with the answer.
+  std::atomic<bool> answered_ = false;
+  std::atomic<bool> closing_ = false;
+  std::string headers_;
+  std::string output_;
+  bool writing_ = false;
+  std::unique_ptr<HttpStream> stream_;
+  bool stream_begun_ = false;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_TRANSPORT_HTTP_HTTP_CONNECTION_H_

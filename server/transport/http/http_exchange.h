@@ -1,0 +1,78 @@
+// What a handler sees of the HTTP server.
+#ifndef SERVER_TRANSPORT_HTTP_HTTP_EXCHANGE_H_
+#define SERVER_TRANSPORT_HTTP_HTTP_EXCHANGE_H_
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+namespace erun::status {
+
+// The server copies all of it before the call that takes it returns.
+struct HttpResponse {
+  int status = 200;
+  std::string_view content_type;
+  std::array<std::string_view, 3> body;  // Sent one after another.
+  std::string_view headers;              // Whole lines, each ending in CRLF.
+};
+
+// A response whose body comes in pieces, which the server pulls as fast as the
+// client reads.
+class HttpStream {
+ public:
+  virtual ~HttpStream() = default;
+
+  // Returns the next piece, valid until the next call; only the first one's
+  // status and headers count. With none, the exchange's Waker() must be called
+  // when that changes.
+  virtual std::optional<HttpResponse> Next() = 0;
+
+  // Whether the last piece has been returned.
+  virtual bool ended() const = 0;
+};
+
+// One request, and the means to answer it once, from any thread. The request's
+// text is valid until then.
+class HttpExchange {
+ public:
+  virtual ~HttpExchange() = default;
+
+  virtual std::string_view method() const = 0;
+  virtual std::string_view target() const = 0;
+  virtual std::string_view body() const = 0;
+  virtual bool secure() const = 0;
+  // Returns the first header of that name, in any case, or "".
+  virtual std::string_view Header(std::string_view name) const = 0;
+
+  // Only while the handler's Handle() runs.
+  virtual void AddHeader(std::string_view name, std::string_view value) = 0;
+  // Likewise. If there is no answer by then, the handler's Refuse() gives one.
+  virtual void SetTimeout(absl::Duration timeout) = 0;
+
+  virtual void Respond(const HttpResponse& response) = 0;
+  virtual void Respond(std::unique_ptr<HttpStream> stream) = 0;
+
+  // Returns what has a stream pulled again. It never pulls inline, and may be
+  // called from any thread, after the exchange is gone too.
+  virtual std::function<void()> Waker() = 0;
+};
+
+class HttpHandler {
+ public:
+  virtual ~HttpHandler() = default;
+
+  // Runs on a network thread, so must not block.
+  virtual void Handle(const std::shared_ptr<HttpExchange>& exchange) = 0;
+
+  // Answers, at once, with an error that the server itself has found.
+  virtual void Refuse(HttpExchange& exchange, const absl::Status& error) = 0;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_TRANSPORT_HTTP_HTTP_EXCHANGE_H_

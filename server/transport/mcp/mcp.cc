@@ -1,0 +1,271 @@
+#include "server/transport/mcp/mcp.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "erun/status/v1/service.json.h"
+#include "proto/runtime/decoder.h"
+#include "server/base/errors.h"
+#include "server/base/text.h"
+#include "server/base/version.h"
+#include "server/transport/rpc.h"
+
+namespace erun::status {
+namespace {
+
+using Value = simdjson::simdjson_result<simdjson::dom::element>;
+
+// Newest first. The first is stateless; the others open with `initialize`.
+constexpr std::string_view kVersions[] = {"2026-07-28", "2025-11-25",
+                                          "2025-06-18"};
+constexpr std::string_view kVersionsJson =
+    R"(["2026-07-28","2025-11-25","2025-06-18"])";
+
+enum JsonRpcCode : int16_t {
+  kParseError = -32700,
+  kInvalidRequest = -32600,
+  kMethodNotFound = -32601,
+  kInvalidParams = -32602,
+  kServerError = -32000,  // erun's code for all that has an `errorCode`.
+  kHeaderMismatch = -32020,
+  kUnsupportedVersion = -32022,
+};
+
+bool IsSupported(std::string_view version) {
+  return std::ranges::count(kVersions, version) > 0;
+}
+
+std::string_view Text(Value value) {
+  std::string_view text;
+  return value.get(text) == simdjson::SUCCESS ? text : std::string_view();
+}
+
+std::string JsonString(std::string_view text) {
+  json::Writer out;
+  out.String(text);
+  return std::string(out.json());
+}
+
+std::string ServerInfo() {
+  return absl::StrCat(R"({"name":"erun-status","version":")", kVersion, "\"}");
+}
+
+// What a reply must know of its request.
+struct Envelope {
+  // `members` are the result's, without braces.
+  McpReply Result(std::string members, bool cacheable = false) const {
+    if (stateless) {
+      absl::StrAppend(
+          &members, members.empty() ? "" : ",",
+          cacheable ? R"("ttlMs":3600000,"cacheScope":"public",)" : "",
+          R"("resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":)",
+          ServerInfo(), "}");
+    }
+    return {200, absl::StrCat(R"({"jsonrpc":"2.0","id":)", id, R"(,"result":{)",
+                              members, "}}")};
+  }
+
+  // `data` holds more members for the error's data, each after a comma.
+  McpReply Failure(int http_status, JsonRpcCode code, const absl::Status& error,
+                   std::string_view data = "") const {
+    const std::string message = JsonString(error.message());
+    return {
+        http_status,
+        absl::StrCat(R"({"jsonrpc":"2.0","id":)", id, R"(,"error":{"code":)",
+                     static_cast<int>(code), R"(,"message":)", message,
+                     R"(,"data":{"errorCode":")", KindOf(error).name,
+                     R"(","message":)", message, data, "}}}")};
+  }
+
+  McpReply Invalid(int http_status, JsonRpcCode code,
+                   std::string_view why) const {
+    return Failure(http_status, code, Error(ErrorCode::kInvalidArgument, why));
+  }
+
+  std::string id = "null";  // As JSON.
+  bool stateless = false;
+};
+
+// Undoes the `=?base64?...?=` form of a header's value.
+std::string DecodeHeader(std::string_view value) {
+  std::string_view inner = value;
+  std::string decoded;
+  return absl::ConsumePrefix(&inner, "=?base64?") &&
+                 absl::ConsumeSuffix(&inner, "?=") &&
+                 absl::Base64Unescape(inner, &decoded)
+             ? decoded
+             : std::string(value);
+}
+
+// Finds the request's era, and refuses one that breaks that era's rules.
+std::optional<McpReply> Negotiate(std::string_view method, Value params,
+                                  const std::optional<McpHeaders>& headers,
+                                  Envelope& envelope) {
+  const Value meta = params["_meta"];
+  const std::string_view stated =
+      Text(meta["io.modelcontextprotocol/protocolVersion"]);
+  const std::string_view header = headers ? headers->protocol_version : "";
+  if (method == "initialize" && stated.empty()) return std::nullopt;
+  envelope.stateless =
+      !stated.empty() || header == kVersions[0] || method == "server/discover";
+
+  if (envelope.stateless) {
+    if (stated.empty() ||
+        !meta["io.modelcontextprotocol/clientCapabilities"].is_object()) {
+      return envelope.Invalid(
+          400, kInvalidParams,
+          "params._meta needs io.modelcontextprotocol/protocolVersion and "
+          "io.modelcontextprotocol/clientCapabilities");
+    }
+    if (headers && (header != stated || headers->method != method ||
+                    (method == "tools/call" &&
+                     DecodeHeader(headers->name) != Text(params["name"])))) {
+      return envelope.Invalid(400, kHeaderMismatch,
+                              "the MCP-Protocol-Version, Mcp-Method and "
+                              "Mcp-Name headers must repeat the body's values");
+    }
+  }
+  const std::string_view version = envelope.stateless ? stated : header;
+  if (version.empty() || IsSupported(version)) return std::nullopt;
+  return envelope.Failure(
+      400, kUnsupportedVersion,
+      Error(ErrorCode::kInvalidArgument,
+            "unsupported protocol version " + Quote(version)),
+      absl::StrCat(R"(,"supported":)", kVersionsJson, R"(,"requested":)",
+                   JsonString(version)));
+}
+
+// Answers every method but `tools/call`.
+McpReply Describe(std::string_view method, Value params,
+                  const Envelope& envelope) {
+  if (method == "tools/list") {
+    std::string tools;
+    for (const json::Method* rpc : v1::StatusServiceApi::Methods()) {
+      if (!rpc->tool_name.empty()) {
+        absl::StrAppend(&tools, tools.empty() ? "" : ",", rpc->tool_json);
+      }
+    }
+    return envelope.Result(absl::StrCat(R"("tools":[)", tools, "]"),
+                           /*cacheable=*/true);
+  }
+  if (method == "server/discover") {
+    return envelope.Result(
+        absl::StrCat(R"("supportedVersions":)", kVersionsJson,
+                     R"(,"capabilities":{"tools":{}})"),
+        /*cacheable=*/true);
+  }
+  if (method == "initialize" && !envelope.stateless) {
+    const std::string_view asked = Text(params["protocolVersion"]);
+    return envelope.Result(absl::StrCat(
+        R"("protocolVersion":")",
+        IsSupported(asked) && asked != kVersions[0] ? asked : kVersions[1],
+        R"(","capabilities":{"tools":{}},"serverInfo":)", ServerInfo()));
+  }
+  if (method == "ping" && !envelope.stateless) return envelope.Result("");
+  // To an older client, 404 would mean that its session is gone.
+  return envelope.Failure(
+      envelope.stateless ? 404 : 200, kMethodNotFound,
+      Error(ErrorCode::kNotFound, "no such method: " + Quote(method)));
+}
+
+McpReply ToolReply(const Envelope& envelope, const Rpc& rpc,
+                   const absl::Status& status) {
+  if (!status.ok()) {
+    const int http_status = KindOf(status).http_status;
+    return envelope.Failure(http_status == 403 ? 403 : 200,
+                            http_status == 400 ? kInvalidParams : kServerError,
+                            status);
+  }
+  json::Writer out;
+  rpc.method().write_response(rpc.response(), out);
+  return envelope.Result(absl::StrCat(
+      R"("content":[{"type":"text","text":)", JsonString(out.json()),
+      R"(}],"structuredContent":)", out.json()));
+}
+
+// Returns the call that a `tools/call` asks for, or null if there is no such
+// tool.
+std::unique_ptr<Rpc> PrepareTool(Value params, Caller caller) {
+  const auto methods = v1::StatusServiceApi::Methods();
+  const std::string_view name = Text(params["name"]);
+  const auto method =
+      std::ranges::find(methods, name, &json::Method::tool_name);
+  if (name.empty() || method == methods.end()) return nullptr;
+  auto rpc = std::make_unique<Rpc>(Surface::kMcp, **method);
+  rpc->call().caller = std::move(caller);
+  rpc->call().own_target_only = true;
+  if (Value arguments = params["arguments"];
+      !arguments.error() && !arguments.is_null()) {
+    rpc->call().body_error =
+        json::Decode(simdjson::minify(arguments.value()), rpc->request(),
+                     json::Source::kToolArguments);
+  }
+  return rpc;
+}
+
+}  // namespace
+
+McpReply McpRefusal(const absl::Status& error) {
+  return Envelope().Failure(KindOf(error).http_status, kServerError, error);
+}
+
+void HandleMcp(Service& service, Telemetry* telemetry, Caller caller,
+               std::string_view message,
+               const std::optional<McpHeaders>& headers,
+               absl::AnyInvocable<void(McpReply)> done) {
+  Envelope envelope;
+  simdjson::dom::parser parser;
+  const simdjson::error_code allocated =
+      parser.allocate(message.size(), json::kMaxDepth + 1);
+  const Value root = allocated ? Value(allocated)
+                               : parser.parse(message.data(), message.size());
+  if (root.error()) {
+    return done(envelope.Invalid(
+        400, kParseError,
+        absl::StrCat("invalid JSON: ", simdjson::error_message(root.error()))));
+  }
+
+  Value id = root["id"];
+  const bool has_id = id.is_string() || id.is_int64() || id.is_uint64();
+  if (has_id) envelope.id = simdjson::minify(id.value());
+  const std::string_view method = Text(root["method"]);
+  const Value params = root["params"];
+  const bool is_response =
+      method.empty() && (!root["result"].error() || !root["error"].error());
+  if (Text(root["jsonrpc"]) != "2.0" ||
+      (!is_response && (method.empty() || (!has_id && !id.error()))) ||
+      (!params.error() && !params.is_object() && !params.is_null())) {
+    return done(envelope.Invalid(
+        400, kInvalidRequest,
+        "a message must be one JSON-RPC 2.0 object, with a method, a string or "
+        "integer id unless it is a notification, and an object as its params"));
+  }
+  if (is_response || !has_id) return done({.http_status = 202});
+
+  if (std::optional<McpReply> refusal =
+          Negotiate(method, params, headers, envelope)) {
+    return done(*std::move(refusal));
+  }
+  if (method != "tools/call") return done(Describe(method, params, envelope));
+
+  std::unique_ptr<Rpc> rpc = PrepareTool(params, std::move(caller));
+  if (rpc == nullptr) {
+    return done(envelope.Invalid(
+        200, kInvalidParams, "no such tool: " + Quote(Text(params["name"]))));
+  }
+  Rpc& running = *rpc;
+  running.Invoke(
+      service, [telemetry, envelope = std::move(envelope), rpc = std::move(rpc),
+                done = std::move(done)](const absl::Status& status) mutable {
+        if (telemetry != nullptr) rpc->Record(*telemetry, status);
+        done(ToolReply(envelope, *rpc, status));
+      });
+}
+
+}  // namespace erun::status
