@@ -146,11 +146,11 @@ LIBRARIES = {
         [],
     ),
     "protobuf": (
+        ["-lprotobuf"],
         [
-            "-lprotobuf",
-            "-lutf8_validity",
+            "absl",
+            "utf8_validity",
         ],
-        ["absl"],
     ),
     "protoc_lib": (
         ["-lprotoc"],
@@ -158,6 +158,10 @@ LIBRARIES = {
     ),
     "simdjson": (
         ["-lsimdjson"],
+        [],
+    ),
+    "utf8_validity": (
+        ["-lutf8_validity"],
         [],
     ),
     "yaml": (
