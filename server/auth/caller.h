@@ -19,7 +19,12 @@ struct Caller {
            (operate && scope == "erun:operate");
   }
 
-  std::string tenant;  // The token's. Empty without authentication.
+  // The token's. Each is empty without authentication.
+  std::string tenant;
+  std::string subject;  // Its `sub`, which it need not have.
+  // Its `environment` claim: the only one that it reaches. Empty means all.
+  std::string environment;
+
   bool read = false;
   bool operate = false;
   bool admin = false;

@@ -179,6 +179,10 @@ absl::StatusOr<Caller> Admit(const Trust& trust, const Claims& claims,
     return std::ranges::count(claims.scopes, scope) > 0;
   };
   Caller caller = {.tenant = *std::move(tenant),
+                   .subject = claims.subject,
+                   .environment = claims.others.contains("environment")
+                                      ? claims.others.at("environment")
+                                      : "",
                    .read = grants("erun:read"),
                    .operate = grants("erun:operate"),
                    .admin = grants("erun:admin"),
