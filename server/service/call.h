@@ -1,7 +1,11 @@
 #ifndef SERVER_SERVICE_CALL_H_
 #define SERVER_SERVICE_CALL_H_
 
+#include <functional>
+#include <stop_token>
+
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "server/auth/caller.h"
 
@@ -20,6 +24,12 @@ struct Call {
   // Only the server's own environment may be named, as on MCP; any other is
   // TARGET_MISMATCH. An unbound server's own is its default target.
   bool own_target_only = false;
+  // Call this, from any thread, before holding the call until something
+  // happens. It fails if the server holds too many. The token is stopped when
+  // the client has gone, and the call should then complete at once.
+  std::function<absl::StatusOr<std::stop_token>()> hold = [] {
+    return std::stop_token();
+  };
 };
 
 }  // namespace erun::status
