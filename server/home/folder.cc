@@ -40,16 +40,6 @@ bool JustChanged(const std::string& path) {
          Instant::Now() < Instant::Of(info.st_ctim) + seconds(1);
 }
 
-void MakeFolders(const std::string& path) {
-  if (mkdir(path.c_str(), 0755) == 0 || errno == EEXIST) return;
-  const size_t slash = path.rfind('/');
-  if (errno == ENOENT && slash != 0 && slash != std::string::npos) {
-    MakeFolders(path.substr(0, slash));
-    if (mkdir(path.c_str(), 0755) == 0 || errno == EEXIST) return;
-  }
-  ThrowErrno("create", path);
-}
-
 Descriptor OpenFolder(const std::string& path) {
   constexpr int kFlags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
   int folder = open(path.c_str(), kFlags);
@@ -149,6 +139,16 @@ std::vector<std::string> ListFolder(const std::string& path,
   // A name that is renamed onto meanwhile may come twice.
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
+}
+
+void MakeFolders(const std::string& path) {
+  if (mkdir(path.c_str(), 0755) == 0 || errno == EEXIST) return;
+  const size_t slash = path.rfind('/');
+  if (errno == ENOENT && slash != 0 && slash != std::string::npos) {
+    MakeFolders(path.substr(0, slash));
+    if (mkdir(path.c_str(), 0755) == 0 || errno == EEXIST) return;
+  }
+  ThrowErrno("create", path);
 }
 
 LockedFolder::LockedFolder(std::string path) : path_(std::move(path)) {

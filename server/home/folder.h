@@ -46,6 +46,9 @@ void ParseFile(const std::string& path,
 std::vector<std::string> ListFolder(const std::string& path,
                                     std::string_view suffix = "");
 
+// Creates a folder and its parents, unless they exist.
+void MakeFolders(const std::string& path);
+
 // The right to write in a folder, which is created if need be. It excludes our
 // other threads and processes, and ends with its holder, however that ends.
 class LockedFolder {

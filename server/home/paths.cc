@@ -68,6 +68,9 @@ std::string HomeFolder() {
 
 std::string ConfigHome() { return BaseFolder("XDG_CONFIG_HOME", "/.config"); }
 std::string CacheHome() { return BaseFolder("XDG_CACHE_HOME", "/.cache"); }
+std::string StateHome() {
+  return BaseFolder("XDG_STATE_HOME", "/.local/state");
+}
 std::string ActivityRoot() { return CacheHome() + "/erun/activity"; }
 
 bool IsUsableName(std::string_view name) {

@@ -10,12 +10,13 @@
 
 namespace erun::status {
 
-// $HOME (if unset, the account's), $XDG_CONFIG_HOME and $XDG_CACHE_HOME. An XDG
+// $HOME (if unset, the account's), and $XDG_CONFIG_HOME and its kin. An XDG
 // variable counts only if it is absolute. Each throws StoreError if it has
 // nothing to go by.
 std::string HomeFolder();
 std::string ConfigHome();
 std::string CacheHome();
+std::string StateHome();
 
 // CacheHome()/erun/activity, which holds a folder for each tenant.
 std::string ActivityRoot();

@@ -1,0 +1,79 @@
+// The edge's log of events. Failures throw StoreError.
+#ifndef SERVER_HOME_EVENT_LOG_H_
+#define SERVER_HOME_EVENT_LOG_H_
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "server/base/instant.h"
+#include "server/base/target.h"
+
+namespace erun::status {
+
+// StateHome()/erun-status/events.
+std::string EventLogFolder();
+
+struct LoggedEvent {
+  std::string id;  // A random UUID.
+  Instant time;
+  Target target;
+  // One of these two is set.
+  std::string session;  // A JSON object.
+  std::string state;
+  std::string cursor;  // The place just after this event.
+};
+
+struct EventLogLimits {
+  size_t segment_bytes = 1 << 20;
+  size_t segments = 64;
+};
+
+// Numbered files of JSON lines, called segments. Any number of threads and
+// processes may use one log at once. None takes a lock, so any of them may be
+// suspended or killed at any point, and only its own event is delayed or lost.
+class EventLog {
+ public:
+  explicit EventLog(std::string folder = EventLogFolder(),
+                    EventLogLimits limits = {})
+      : folder_(std::move(folder)), limits_(limits) {}
+
+  // Each adds one event. When the log is full, its oldest segment goes.
+  void AppendSession(const Target& target, Instant time,
+                     std::string_view json) const;
+  void AppendState(const Target& target, Instant time,
+                   std::string_view state) const;
+
+  struct Progress {
+    std::string cursor;  // Where to go on.
+    bool expired;        // Events after the given cursor may be gone.
+  };
+
+  // Offers each event after a cursor, or each of all if `after` is empty, until
+  // `take` declines one. Events before `since` may be passed over.
+  Progress Read(std::string_view after, const std::optional<Instant>& since,
+                const std::function<bool(const LoggedEvent&)>& take) const;
+
+  // Returns the cursor that follows every event so far.
+  std::string End() const;
+
+  // Removes the segments whose events are all before `cutoff`. The newest is
+  // never removed, so it is closed once it has an event before `close_before`.
+  void Expire(Instant cutoff, Instant close_before) const;
+
+  const std::string& folder() const { return folder_; }
+
+ private:
+  void Append(std::string_view json) const;
+  void AppendMark(std::string_view follows) const;
+
+  std::string folder_;
+  EventLogLimits limits_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_HOME_EVENT_LOG_H_
