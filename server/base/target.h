@@ -23,6 +23,8 @@ struct Target {
 struct Visibility {
   std::string tenant;
   std::string environment;
+  // Only a hosted server knows owners, so Shows() leaves this to it.
+  std::string owner;
 
   bool ShowsTenant(std::string_view name) const {
     return tenant.empty() || tenant == name;

@@ -16,6 +16,14 @@ class Handlers {
  public:
   explicit Handlers(Backend& backend) : backend_(backend) {}
 
+  void ListEvents(const v1::ListEventsRequest&, v1::ListEventsResponse*,
+                  const Call&, Done done) {
+    done(absl::UnimplementedError("events are not served yet"));
+  }
+  void Wait(const v1::WaitRequest&, v1::WaitResponse*, const Call&, Done done) {
+    done(absl::UnimplementedError("events are not served yet"));
+  }
+
   // Returns what an overview or a watch shows, given the request's `tenant`.
   absl::StatusOr<Visibility> Narrow(const Caller& caller,
                                     std::string_view tenant) const;

@@ -1,0 +1,70 @@
+#ifndef SERVER_STORE_EVENT_STORE_H_
+#define SERVER_STORE_EVENT_STORE_H_
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "erun/status/v1/service.pb.h"
+#include "server/base/callback.h"
+#include "server/base/target.h"
+
+namespace erun::status {
+
+struct EventQuery {
+  Visibility visibility;
+  // Unless it is empty, only the sessions whose id is this or, with
+  // `session_is_prefix`, begins with it.
+  std::string session;
+  bool session_is_prefix = false;
+  absl::Time since = absl::InfinitePast();
+  // A cursor of this store. Empty starts at the oldest event that is kept.
+  std::string after;
+  size_t limit = 1000;
+};
+
+struct EventPage {
+  struct Entry {
+    v1::Event event;
+    std::string cursor;  // The place just after this event.
+  };
+
+  std::vector<Entry> entries;  // Oldest first.
+  // Never empty. It may lie beyond events that the query passed over.
+  std::string cursor;
+  bool more = false;     // Read on at once. The page may be short, or empty.
+  bool expired = false;  // Events after the query's cursor are gone.
+};
+
+// Reads the events that session stores and others write. Thread-safe, and never
+// blocks its caller.
+//
+// A cursor is a place in one order of events, which is the same for every query
+// of a tenant and on every replica. No event ever appears before a cursor that
+// was given out. A cursor is safe in a URL and a shell, begins with a digit,
+// and means nothing to anyone but the store.
+class EventStore {
+ public:
+  virtual ~EventStore() = default;
+
+  // Gives the next events. It reflects every write that returned before it
+  // began. Text that is no cursor of this kind of store is INVALID_ARGUMENT.
+  virtual void Read(EventQuery query, Callback<EventPage> done) = 0;
+
+  // Gives a cursor that follows every write that returned before it began, and
+  // precedes every write that begins after it completes.
+  virtual void End(const Visibility& visibility,
+                   Callback<std::string> done) = 0;
+
+  // Has `appended` called, with a tenant or "" for all, soon after there may be
+  // new events. It does not block. Called once, before the first held call;
+  // each held call also reads again every few seconds, in case one is lost.
+  virtual void OnAppend(std::function<void(std::string_view)> appended) = 0;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_STORE_EVENT_STORE_H_
