@@ -23,6 +23,13 @@ class Handlers {
   void Wait(const v1::WaitRequest&, v1::WaitResponse*, const Call&, Done done) {
     done(absl::UnimplementedError("events are not served yet"));
   }
+  void Publish(const v1::Publication&, v1::Receipt*, const Call&, Done done) {
+    done(absl::UnimplementedError("the uplink is not served yet"));
+  }
+  void DeleteAISession(const v1::DeleteAISessionRequest&,
+                       v1::DeleteAISessionResponse*, const Call&, Done done) {
+    done(absl::UnimplementedError("sessions cannot be deleted yet"));
+  }
 
   // Returns what an overview or a watch shows, given the request's `tenant`.
   absl::StatusOr<Visibility> Narrow(const Caller& caller,
