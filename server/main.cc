@@ -2,15 +2,11 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
-#include <fstream>
 #include <iostream>
 #include <memory>
 #include <optional>
-#include <sstream>
 #include <string>
-#include <system_error>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -18,7 +14,9 @@
 #include "absl/strings/str_cat.h"
 #include "server/agents/reaper.h"
 #include "server/auth/jwt_authenticator.h"
+#include "server/base/attempt.h"
 #include "server/base/bundled_files.h"
+#include "server/base/file.h"
 #include "server/base/log.h"
 #include "server/base/loopback.h"
 #include "server/base/text.h"
@@ -34,12 +32,7 @@ namespace erun::status {
 namespace {
 
 absl::StatusOr<std::string> ReadPem(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "cannot read ", path, ": ", std::generic_category().message(errno)));
-  }
-  return (std::ostringstream() << file.rdbuf()).str();
+  return Attempt([&] { return *ReadFile(path, {.named_by_user = true}); });
 }
 
 // Returns how many connections each of the two listeners may hold. A third of

@@ -1,7 +1,6 @@
 #include "client/cli/command.h"
 
 #include <cstdint>
-#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +11,7 @@
 #include "absl/time/time.h"
 #include "server/base/target.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 #include "server/resolve/duration.h"
 
 namespace erun::status::cli {
@@ -43,9 +43,9 @@ std::optional<absl::Duration> Invocation::Duration(
 
 Target Invocation::NamedTarget() const {
   Target named = target;
-  if (named.tenant.empty()) named.tenant = Variable("ERUN_TENANT");
+  if (named.tenant.empty()) named.tenant = Trim(Variable("ERUN_TENANT"));
   if (named.environment.empty()) {
-    named.environment = Variable("ERUN_ENVIRONMENT");
+    named.environment = Trim(Variable("ERUN_ENVIRONMENT"));
   }
   return named;
 }
@@ -55,11 +55,6 @@ Target Invocation::LocalTarget() const {
   if (local.tenant.empty()) local.tenant = kImplicitTenant;
   if (local.environment.empty()) local.environment = kImplicitEnvironment;
   return local;
-}
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return std::string(Trim(value == nullptr ? "" : value));
 }
 
 }  // namespace erun::status::cli

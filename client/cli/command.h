@@ -86,9 +86,6 @@ struct Command {
 // What each command file gives to main.cc.
 using Commands = std::vector<Command>;
 
-// Returns a variable of the process's environment, trimmed. Empty if unset.
-std::string Variable(const char* name);
-
 }  // namespace erun::status::cli
 
 #endif  // CLIENT_CLI_COMMAND_H_

@@ -19,6 +19,7 @@
 #include "client/cli/render/text.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 #include "server/base/version.h"
 
 namespace erun::status::cli {
@@ -196,7 +197,7 @@ class Parser {
                      " works on this machine alone, so it takes no --server");
     }
     if (!command().local_only && !out.Has("--server")) {
-      out.remote.address = Variable("ERUN_STATUS_SERVER");
+      out.remote.address = Trim(Variable("ERUN_STATUS_SERVER"));
     }
     return absl::OkStatus();
   }

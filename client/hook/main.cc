@@ -17,14 +17,16 @@
 #include "server/agents/ancestry.h"
 #include "server/agents/failure_log.h"
 #include "server/agents/payload.h"
+#include "server/agents/tools/tools.h"
 #include "server/agents/tracker.h"
 #include "server/base/store_error.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 #include "server/base/version.h"
 #include "server/home/paths.h"
 #include "server/home/session_files.h"
 
-namespace erun::status::hook {
+namespace erun::status::agents {
 namespace {
 
 constexpr char kUsage[] =
@@ -96,7 +98,7 @@ void Record(std::span<char*> words) {
   const Arguments arguments = ParseArguments(words);
   const Agent& agent = *arguments.agent;
   const Payload payload = ParsePayload(agent, input);
-  if (payload.signal == Signal::kNone) return;
+  if (payload.kind == EventKind::kNone) return;
   const ProcessId process = FindAgentProcess(agent);
   const SessionFiles sessions(ActivityFolder(LocalTarget(arguments.target)));
   sessions.Update(payload.session_id, [&](std::optional<SessionRecord> last) {
@@ -126,9 +128,9 @@ void Main(std::span<char*> words) {
 }
 
 }  // namespace
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents
 
 int main(int argc, char** argv) {
-  erun::status::hook::Main({argv + 1, argv + argc});
+  erun::status::agents::Main({argv + 1, argv + argc});
   return 0;
 }

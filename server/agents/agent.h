@@ -1,4 +1,4 @@
-// The AI tools whose hooks we understand. Another tool is another table.
+// How an AI tool is described. The descriptions are in tools/.
 #ifndef SERVER_AGENTS_AGENT_H_
 #define SERVER_AGENTS_AGENT_H_
 
@@ -6,10 +6,12 @@
 #include <span>
 #include <string_view>
 
-namespace erun::status::hook {
+#include "server/agents/settings_form.h"
+
+namespace erun::status::agents {
 
 // What an event means, whichever tool fired it.
-enum class Signal : uint8_t {
+enum class EventKind : uint8_t {
   kNone,
   kSessionStart,
   kPrompt,
@@ -29,7 +31,7 @@ enum class Signal : uint8_t {
 
 struct Mapping {
   std::string_view event;
-  Signal signal;
+  EventKind kind;
   // If set, the row applies only to a payload whose `field` is `value`. A
   // final `*` stands for any text.
   std::string_view field;
@@ -41,21 +43,9 @@ struct Agent {
   std::span<const Mapping> mappings;  // The first row that applies decides.
   std::string_view turn_field;
   const char* pid_variable = nullptr;
-
-  // The user's settings are in $home_variable/`under_variable` if that is set,
-  // and else in ~/`under_home`.
-  const char* home_variable = nullptr;
-  std::string_view under_variable;
-  std::string_view under_home;
-  int timeout = 0;  // In the unit of those settings.
-  std::string_view after_install;
+  SettingsForm settings;
 };
 
-std::span<const Agent> Agents();
-
-// Returns null if no tool has this name.
-const Agent* FindAgent(std::string_view name);
-
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents
 
 #endif  // SERVER_AGENTS_AGENT_H_

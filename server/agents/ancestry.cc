@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <charconv>
-#include <climits>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "server/home/paths.h"
+#include "server/base/variable.h"
 
-namespace erun::status::hook {
+namespace erun::status::agents {
 namespace {
 
 bool IsShellName(std::string_view name) {
@@ -25,10 +24,7 @@ bool IsShellName(std::string_view name) {
 bool IsShell(const Process& process) {
   if (IsShellName(process.name)) return true;
   // A shell that runs a script takes the script's name.
-  char path[PATH_MAX] = {};
-  const std::string link = "/proc/" + std::to_string(process.id.pid) + "/exe";
-  if (readlink(link.c_str(), path, sizeof path - 1) < 0) return false;
-  const std::string_view program = path;
+  const std::string program = ProgramPath(process.id.pid);
   return IsShellName(program.substr(program.rfind('/') + 1));
 }
 
@@ -47,4 +43,4 @@ ProcessId FindAgentProcess(const Agent& agent) {
   return process ? process->id : ProcessId();
 }
 
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents

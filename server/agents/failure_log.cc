@@ -9,7 +9,7 @@
 #include "server/home/folder.h"
 #include "server/home/paths.h"
 
-namespace erun::status::hook {
+namespace erun::status::agents {
 
 std::string FailureLogPath() { return CacheHome() + "/erun-status/hook.log"; }
 
@@ -30,4 +30,4 @@ void LogFailure(std::string_view message) noexcept {
   }
 }
 
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace erun::status::hook {
+namespace erun::status::agents {
 
 // Throws StoreError if there is no home folder.
 std::string FailureLogPath();
@@ -13,6 +13,6 @@ std::string FailureLogPath();
 // Adds a line, and drops the oldest ones past 64 KiB. Never fails.
 void LogFailure(std::string_view message) noexcept;
 
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents
 
 #endif  // SERVER_AGENTS_FAILURE_LOG_H_

@@ -8,7 +8,7 @@
 #include "server/base/text.h"
 #include "server/home/json.h"
 
-namespace erun::status::hook {
+namespace erun::status::agents {
 namespace {
 
 bool Matches(std::string_view text, std::string_view pattern) {
@@ -16,17 +16,17 @@ bool Matches(std::string_view text, std::string_view pattern) {
   return text.starts_with(pattern.substr(0, pattern.size() - 1));
 }
 
-Signal SignalOf(const Agent& agent, const JsonObject& json) {
+EventKind KindOf(const Agent& agent, const JsonObject& json) {
   // Cursor runs the hooks in Claude Code's settings, and is not Claude Code.
-  if (!json.Text("cursor_version").empty()) return Signal::kNone;
+  if (!json.Text("cursor_version").empty()) return EventKind::kNone;
   const std::string_view event = json.Text("hook_event_name");
   for (const Mapping& row : agent.mappings) {
     if (row.event == event &&
         (row.field.empty() || Matches(json.Text(row.field), row.value))) {
-      return row.signal;
+      return row.kind;
     }
   }
-  return Signal::kNone;
+  return EventKind::kNone;
 }
 
 std::optional<size_t> BackgroundSubagents(const JsonObject& json) {
@@ -54,7 +54,7 @@ Payload Payload::Parse(const Agent& agent, std::string_view json) {
     while (!IsUtf8(text)) text.pop_back();
     return text;
   };
-  return {.signal = SignalOf(agent, fields),
+  return {.kind = KindOf(agent, fields),
           .session_id = std::string(Trim(field("session_id", 4096))),
           .folder = field("cwd", 4096),
           .transcript = field("transcript_path", 4096),
@@ -67,4 +67,4 @@ Payload Payload::Parse(const Agent& agent, std::string_view json) {
           .background_subagents = BackgroundSubagents(fields)};
 }
 
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents

@@ -9,7 +9,7 @@
 #include "server/agents/agent.h"
 #include "server/home/session_record.h"
 
-namespace erun::status::hook {
+namespace erun::status::agents {
 
 // All that is kept of what a tool passes to its hook.
 struct Payload {
@@ -17,7 +17,7 @@ struct Payload {
   // tool's table does not know is ignored.
   static Payload Parse(const Agent& agent, std::string_view json);
 
-  Signal signal = Signal::kNone;
+  EventKind kind = EventKind::kNone;
   std::string session_id;
   std::string folder;
   std::string transcript;
@@ -27,6 +27,6 @@ struct Payload {
   std::optional<size_t> background_subagents;  // If the tool says.
 };
 
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents
 
 #endif  // SERVER_AGENTS_PAYLOAD_H_

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-namespace erun::status::hook {
+namespace erun::status::agents {
 namespace {
 
-using enum Signal;
+using enum EventKind;
 
 // A wait reason that readers take for none.
 constexpr std::string_view kUnsaid = "unsaid";
@@ -31,7 +31,7 @@ class Step {
 
   // Returns false if the event tells nothing.
   bool Apply() {
-    switch (payload_.signal) {
+    switch (payload_.kind) {
       case kSessionStart:
         return StartSession();
       case kPrompt:
@@ -233,29 +233,29 @@ HookMemory MemoryOfRawReport(const SessionRecord& record, bool by_subagent) {
 
 std::optional<SessionRecord> Track(std::optional<SessionRecord> last,
                                    const Payload& payload, Instant now) {
-  const Signal signal = payload.signal;
+  const EventKind kind = payload.kind;
   const bool by_subagent = !payload.call.subagent.empty();
-  if (!last && signal == kIdle) return std::nullopt;
+  if (!last && kind == kIdle) return std::nullopt;
   SessionRecord record = std::move(last).value_or(SessionRecord());
   if (record.IsOver()) {
     // Anything but a fresh start is a straggler.
     const bool starts =
-        signal == kSessionStart || signal == kPrompt || signal == kToolStart;
+        kind == kSessionStart || kind == kPrompt || kind == kToolStart;
     if (by_subagent || !starts) return std::nullopt;
     record = {};
   }
   if (!record.memory) {
-    record.memory = signal == kToolEnd && !by_subagent
+    record.memory = kind == kToolEnd && !by_subagent
                         ? HookMemory()
                         : MemoryOfRawReport(record, by_subagent);
   }
   HookMemory& memory = *record.memory;
-  if (signal == kExit && !by_subagent) {
+  if (kind == kExit && !by_subagent) {
     record.End(now, std::nullopt, payload.exit_reason);
   } else if (Step(payload, now, memory).Apply()) {
     const std::string before = record.event;
     record.FollowMemory();
-    if (signal == kPrompt && !by_subagent) record.event = kTurnStartEvent;
+    if (kind == kPrompt && !by_subagent) record.event = kTurnStartEvent;
     // A wait keeps the time at which it began, whatever subagents do.
     const bool same_wait =
         by_subagent && before == record.event && !record.IsBusy();
@@ -272,4 +272,4 @@ std::optional<SessionRecord> Track(std::optional<SessionRecord> last,
   return record;
 }
 
-}  // namespace erun::status::hook
+}  // namespace erun::status::agents

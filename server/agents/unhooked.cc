@@ -1,9 +1,5 @@
 #include "server/agents/unhooked.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
@@ -26,13 +22,8 @@ enum class News : uint8_t { kNone, kAnswered, kEnded, kFailed, kAllEnded };
 // Returns the JSON objects among a transcript's last lines that hold `word`.
 std::vector<JsonObject> LinesWith(std::string_view word,
                                   const std::string& path) {
-  constexpr off_t kTailBytes = 1 << 20;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  struct stat info{};
-  if (fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return {};
-  std::string tail(std::min(info.st_size, kTailBytes), '\0');
-  tail.resize(std::max<ssize_t>(0, pread(file.get(), tail.data(), tail.size(),
-                                         info.st_size - std::ssize(tail))));
+  const std::string tail =
+      ReadFile(path, {.max_bytes = 1 << 20, .tail = true}).value_or("");
   std::vector<JsonObject> lines;
   for (const std::string_view line : absl::StrSplit(tail, '\n')) {
     try {

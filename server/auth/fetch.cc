@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "server/base/loopback.h"
+#include "server/base/variable.h"
 #include "server/base/version.h"
 
 namespace erun::status {
@@ -69,11 +70,11 @@ absl::StatusOr<std::string> Fetch(const std::string& url) {
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
   // A proxy's loopback is not ours.
   if (IsOnLoopback(url)) curl_easy_setopt(curl, CURLOPT_PROXY, "");
-  if (const char* file = std::getenv("SSL_CERT_FILE"); file && *file) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+  if (const auto file = Variable("SSL_CERT_FILE"); !file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, std::string(file).c_str());
   }
-  if (const char* folder = std::getenv("SSL_CERT_DIR"); folder && *folder) {
-    curl_easy_setopt(curl, CURLOPT_CAPATH, folder);
+  if (const auto folder = Variable("SSL_CERT_DIR"); !folder.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAPATH, std::string(folder).c_str());
   }
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
     return failure(curl_easy_strerror(code));

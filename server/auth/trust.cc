@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -10,6 +9,7 @@
 #include "server/auth/fetch.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 
 namespace erun::status {
 namespace {
@@ -27,11 +27,6 @@ absl::Status BadSetting(const Parts&... parts) {
 
 absl::Status Refusal(std::string_view reason) {
   return Error(ErrorCode::kUnauthenticated, reason);
-}
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return std::string(Trim(value ? value : ""));
 }
 
 bool IsTenantName(std::string_view name) {
@@ -57,7 +52,7 @@ absl::StatusOr<Issuers> NamedIssuers(const AuthOptions& options) {
                         "--tenant-claim");
     }
   }
-  if (const std::string json = Variable("ERUN_MCP_TRUSTED_ISSUERS");
+  if (const std::string json(Trim(Variable("ERUN_MCP_TRUSTED_ISSUERS")));
       !json.empty()) {
     const absl::StatusOr<StringMembers> object = ParseStringMembers(json);
     if (!object.ok()) {
@@ -72,7 +67,7 @@ absl::StatusOr<Issuers> NamedIssuers(const AuthOptions& options) {
       issuers.emplace(Trim(issuer), Trim(tenant));
     }
   }
-  if (const std::string one = Variable("ERUN_MCP_TRUSTED_ISSUER");
+  if (const std::string one(Trim(Variable("ERUN_MCP_TRUSTED_ISSUER")));
       !one.empty()) {
     issuers.emplace(one, "");
   }
@@ -129,7 +124,8 @@ absl::StatusOr<Trust> ResolveTrust(const AuthOptions& options) {
         "an edge server that authenticates must be bound: pass --tenant and "
         "--environment, or set ERUN_TENANT and ERUN_ENVIRONMENT");
   }
-  if (trust.audience.empty()) trust.audience = Variable("ERUN_MCP_AUDIENCE");
+  if (trust.audience.empty())
+    trust.audience = Trim(Variable("ERUN_MCP_AUDIENCE"));
   for (auto& [issuer, tenant] : trust.issuers) {
     if (tenant.empty() && trust.tenant_claim.empty()) {
       tenant = trust.bound_tenant;

@@ -1,4 +1,4 @@
-// Joins this package to code that uses Abseil. The hook does not link it.
+// Joins the code that the hook links to the code that uses Abseil.
 #ifndef SERVER_BASE_ATTEMPT_H_
 #define SERVER_BASE_ATTEMPT_H_
 

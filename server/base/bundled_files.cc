@@ -8,6 +8,8 @@
 #include <initializer_list>
 #include <system_error>
 
+#include "server/base/variable.h"
+
 namespace erun::status {
 namespace {
 
@@ -25,8 +27,7 @@ fs::path Prefix() {
 // A folder that is empty counts as absent.
 void SetToFirstPresent(const char* variable,
                        std::initializer_list<fs::path> candidates) {
-  const char* value = std::getenv(variable);
-  if (value != nullptr && *value != '\0') return;
+  if (!Variable(variable).empty()) return;
   for (const fs::path& candidate : candidates) {
     std::error_code error;
     if (!fs::is_empty(candidate, error) && !error) {

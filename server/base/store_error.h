@@ -7,8 +7,8 @@
 
 namespace erun::status {
 
-// What this package throws. It is shared with the hook, which cannot afford to
-// load Abseil; everything else calls it through Attempt() of attempt.h.
+// What the code that the hook links throws, since the hook cannot afford to
+// load Abseil. Everything else calls that code through Attempt() of attempt.h.
 class StoreError : public std::runtime_error {
  public:
   enum Kind : uint8_t {

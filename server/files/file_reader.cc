@@ -1,11 +1,7 @@
 #include "server/files/file_reader.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/inotify.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,13 +14,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "server/base/store_error.h"
+#include "server/platform/files.h"
 
 namespace erun::status {
 namespace {
-
-constexpr uint32_t kEntryEvents =
-    IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF;
-constexpr uint32_t kContentEvents = kEntryEvents | IN_MODIFY;
 
 FileKind KindOfMode(mode_t mode) {
   if (S_ISREG(mode)) return FileKind::kFile;
@@ -36,16 +30,6 @@ FileKind KindOfEntry(const std::string& path) {
   struct stat info{};
   return lstat(path.c_str(), &info) == 0 ? KindOfMode(info.st_mode)
                                          : FileKind::kMissing;
-}
-
-// Whether files here can change without this kernel's knowing.
-bool IsRemote(const std::string& path) {
-  // NFS, 9p, FUSE (virtiofs too), CIFS, SMB2 and Ceph.
-  constexpr uint32_t kRemote[] = {NFS_SUPER_MAGIC, V9FS_MAGIC, 0x65735546,
-                                  0xff534d42,      0xfe534d42, 0x00c36400};
-  struct statfs info{};
-  return statfs(path.c_str(), &info) == 0 &&
-         std::ranges::count(kRemote, static_cast<uint32_t>(info.f_type)) > 0;
 }
 
 }  // namespace
@@ -72,23 +56,23 @@ bool FileStamp::Matches(const FileStamp& current) const {
 
 absl::StatusOr<std::string> FileReader::Read(const std::string& path,
                                              size_t max_bytes) {
-  return ReadFile(path, max_bytes, /*tail=*/false);
+  return ReadTracked(path, {.max_bytes = max_bytes});
 }
 
 absl::StatusOr<std::string> FileReader::ReadTail(const std::string& path,
                                                  size_t bytes) {
-  return ReadFile(path, bytes, /*tail=*/true);
+  return ReadTracked(path, {.max_bytes = bytes, .tail = true});
 }
 
 absl::StatusOr<std::vector<FileReader::Entry>> FileReader::List(
     const std::string& path) {
-  Track(path, kEntryEvents);
+  Track(path, Inotify::kEntries);
   return Entries(path);
 }
 
 absl::StatusOr<std::vector<FileReader::Entry>> FileReader::ListWithContents(
     const std::string& path) {
-  const bool watched = Track(path, kContentEvents);
+  const bool watched = Track(path, Inotify::kContents);
   absl::StatusOr<std::vector<Entry>> entries = Entries(path);
   if (!entries.ok()) return entries;
   for (const Entry& entry : *entries) {
@@ -117,10 +101,10 @@ bool FileReader::Unchanged() const {
          std::ranges::all_of(kinds_, same_kind);
 }
 
-bool FileReader::Track(const std::string& path, uint32_t events) {
+bool FileReader::Track(const std::string& path, Inotify::Changes changes) {
   Coverage coverage = WatchRoute(path);
   // The file's own watch sees a write through a hard link or a bind mount.
-  if (coverage == Coverage::kWatched) coverage = Watch(path, events, "");
+  if (coverage == Coverage::kWatched) coverage = Watch(path, changes, "");
   if (coverage != Coverage::kUnwatchable) return true;
   stamps_.emplace_back(path, FileStamp::Of(path));
   return false;
@@ -129,7 +113,7 @@ bool FileReader::Track(const std::string& path, uint32_t events) {
 FileReader::Coverage FileReader::WatchRoute(const std::string& path) {
   if (path == "/") return Coverage::kWatched;
   const size_t slash = path.rfind('/');
-  if (watcher_.inotify_ < 0 || slash == std::string::npos) {
+  if (!watcher_.inotify_ || slash == std::string::npos) {
     return Coverage::kUnwatchable;
   }
   if (const auto known = routes_.find(path); known != routes_.end()) {
@@ -139,7 +123,7 @@ FileReader::Coverage FileReader::WatchRoute(const std::string& path) {
   const std::string parent = path.substr(0, std::max<size_t>(slash, 1));
   Coverage coverage = WatchRoute(parent);
   if (coverage == Coverage::kWatched) {
-    coverage = Watch(parent, kEntryEvents, path.substr(slash + 1));
+    coverage = Watch(parent, Inotify::kEntries, path.substr(slash + 1));
   }
   if (coverage == Coverage::kWatched) {
     const FileKind kind = KindOfEntry(path);
@@ -149,39 +133,33 @@ FileReader::Coverage FileReader::WatchRoute(const std::string& path) {
   return routes_[path] = coverage;
 }
 
-FileReader::Coverage FileReader::Watch(const std::string& path, uint32_t events,
+FileReader::Coverage FileReader::Watch(const std::string& path,
+                                       Inotify::Changes changes,
                                        const std::string& name) {
-  const int descriptor = watcher_.Watch(path, events, name, &stale_);
+  const int descriptor = watcher_.Watch(path, changes, name, &stale_);
   if (descriptor < 0) {
     // If it has just gone, its parent's watch has seen that.
     return errno == ENOENT ? Coverage::kMissing : Coverage::kUnwatchable;
   }
   interests_.emplace(descriptor, name);
-  return IsRemote(path) ? Coverage::kUnwatchable : Coverage::kWatched;
+  return IsOnRemoteFileSystem(path) ? Coverage::kUnwatchable
+                                    : Coverage::kWatched;
 }
 
-absl::StatusOr<std::string> FileReader::ReadFile(const std::string& path,
-                                                 size_t bytes, bool tail) {
-  Track(path, kContentEvents);
-  const int file = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (file < 0) return Failure(path);
-  const absl::Cleanup closer = [file] { close(file); };
-  struct stat info{};
-  if (fstat(file, &info) != 0) return Failure(path);
-  if (!S_ISREG(info.st_mode)) {
-    return absl::FailedPreconditionError(path + " is not a regular file");
+absl::StatusOr<std::string> FileReader::ReadTracked(
+    const std::string& path, const ReadOptions& options) {
+  Track(path, Inotify::kContents);
+  try {
+    std::optional<std::string> bytes = ReadFile(path, options);
+    if (!bytes) return Failure(path);
+    return *std::move(bytes);
+  } catch (const StoreError& error) {
+    if (error.kind() == StoreError::kMalformed) {
+      return absl::FailedPreconditionError(error.what());
+    }
+    DoNotCache();  // It may be a lack of descriptors.
+    return absl::InternalError(error.what());
   }
-  const auto size = static_cast<size_t>(info.st_size);
-  if (size > bytes && !tail) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(path, " is ", size, " bytes, over the limit of ", bytes));
-  }
-  std::string content(std::min(size, bytes), '\0');
-  const ssize_t got = pread(file, content.data(), content.size(),
-                            static_cast<off_t>(size - content.size()));
-  if (got < 0) return Failure(path);
-  content.resize(got);
-  return content;
 }
 
 absl::StatusOr<std::vector<FileReader::Entry>> FileReader::Entries(

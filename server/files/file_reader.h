@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/base/file.h"
 #include "server/files/file_watcher.h"
 
 namespace erun::status {
@@ -79,13 +80,13 @@ class FileReader {
   enum class Coverage : uint8_t { kWatched, kMissing, kUnwatchable };
 
   // Arranges to notice a change to `path`. Returns false if that takes stamps.
-  bool Track(const std::string& path, uint32_t events);
+  bool Track(const std::string& path, Inotify::Changes changes);
   // Watches each step of `path` in its parent folder.
   Coverage WatchRoute(const std::string& path);
-  Coverage Watch(const std::string& path, uint32_t events,
+  Coverage Watch(const std::string& path, Inotify::Changes changes,
                  const std::string& name);
-  absl::StatusOr<std::string> ReadFile(const std::string& path, size_t bytes,
-                                       bool tail);
+  absl::StatusOr<std::string> ReadTracked(const std::string& path,
+                                          const ReadOptions& options);
   absl::StatusOr<std::vector<Entry>> Entries(const std::string& path);
   absl::Status Failure(const std::string& path);
 

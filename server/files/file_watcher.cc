@@ -1,61 +1,43 @@
 #include "server/files/file_watcher.h"
 
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/inotify.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <string>
 #include <utility>
 
 namespace erun::status {
 
-FileWatcher::FileWatcher(bool use_inotify)
-    : inotify_(use_inotify ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1) {}
+FileWatcher::FileWatcher(bool use_inotify) : inotify_(use_inotify) {}
 
 FileWatcher::~FileWatcher() {
-  if (thread_.joinable()) {
-    eventfd_write(stop_, 1);
-    thread_.join();
-    close(stop_);
-  }
-  if (inotify_ >= 0) close(inotify_);
+  if (!thread_.joinable()) return;
+  inotify_.StopWaiting();
+  thread_.join();
 }
 
 void FileWatcher::Drain() {
-  if (inotify_ < 0) return;
+  if (!inotify_) return;
   // The lock covers the read: an event that another thread has taken must be
   // applied before this one goes on.
   const std::lock_guard lock(mutex_);
   bool changed = false;
-  alignas(inotify_event) char buffer[4096];
-  for (ssize_t size = 0; (size = read(inotify_, buffer, sizeof buffer)) > 0;) {
-    for (const char* next = buffer; next < buffer + size;) {
-      const auto* event = reinterpret_cast<const inotify_event*>(next);
-      changed |= Dispatch(event->wd, event->len > 0 ? event->name : "");
-      next += sizeof *event + event->len;
-    }
-  }
+  inotify_.Read([&](int descriptor, std::string_view name) {
+    changed |= Dispatch(descriptor, name);
+  });
   if (changed && changed_) changed_();
 }
 
 void FileWatcher::OnChange(std::function<void()> changed) {
   const std::lock_guard lock(mutex_);
   changed_ = std::move(changed);
-  if (inotify_ < 0) return;
-  stop_ = eventfd(0, EFD_CLOEXEC);
+  if (!inotify_) return;
   thread_ = std::thread([this] {
-    pollfd ready[] = {{stop_, POLLIN}, {inotify_, POLLIN}};
-    while (poll(ready, 2, -1) < 0 || ready[0].revents == 0) Drain();
+    while (inotify_.Wait()) Drain();
   });
 }
 
-int FileWatcher::Watch(const std::string& path, uint32_t events,
+int FileWatcher::Watch(const std::string& path, Inotify::Changes changes,
                        std::string_view name, Flag* stale) {
   const std::lock_guard lock(mutex_);
-  const int descriptor =
-      inotify_add_watch(inotify_, path.c_str(), events | IN_MASK_ADD);
+  const int descriptor = inotify_.Watch(path, changes);
   if (descriptor >= 0) {
     interests_[{descriptor, std::string(name)}].insert(stale);
   }
@@ -71,7 +53,7 @@ void FileWatcher::Unwatch(const std::set<Interest>& interests, Flag* stale) {
     interests_.erase(found);
     const auto other = interests_.lower_bound({interest.first, ""});
     if (other == interests_.end() || other->first.first != interest.first) {
-      inotify_rm_watch(inotify_, interest.first);
+      inotify_.Unwatch(interest.first);
     }
   }
 }

@@ -12,6 +12,8 @@
 #include <thread>
 #include <utility>
 
+#include "server/platform/inotify.h"
+
 namespace erun::status {
 
 // One inotify instance, which marks snapshots stale. Thread-safe.
@@ -37,15 +39,14 @@ class FileWatcher {
   using Interest = std::pair<int, std::string>;
 
   // Sets `stale` upon a change. Returns the watch descriptor, or -1 and errno.
-  int Watch(const std::string& path, uint32_t events, std::string_view name,
-            Flag* stale);
+  int Watch(const std::string& path, Inotify::Changes changes,
+            std::string_view name, Flag* stale);
   void Unwatch(const std::set<Interest>& interests, Flag* stale);
 
   // Marks the snapshots that an event concerns. Returns whether any was fresh.
   bool Dispatch(int descriptor, std::string_view name);
 
-  const int inotify_;
-  int stop_ = -1;
+  const Inotify inotify_;
   std::mutex mutex_;
   std::map<Interest, std::set<Flag*>> interests_;
   std::function<void()> changed_;

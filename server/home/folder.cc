@@ -17,6 +17,7 @@
 
 #include "server/base/instant.h"
 #include "server/base/store_error.h"
+#include "server/platform/files.h"
 
 namespace erun::status {
 namespace {
@@ -28,9 +29,6 @@ using std::chrono::steady_clock;
 
 // The lock lets all writers use one name, so the killed leave no litter.
 constexpr char kDraft[] = ".erun-status.tmp";
-
-// A 1 MiB report, with every byte escaped, still fits.
-constexpr off_t kMaxFileBytes = 8 << 20;
 
 bool IsMissing(int error) { return error == ENOENT || error == ENOTDIR; }
 
@@ -73,39 +71,6 @@ bool WasRemoved(const Descriptor& folder, const std::string& path) {
 }
 
 }  // namespace
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-void ThrowErrno(std::string_view verb, std::string_view path) {
-  const int error = errno;
-  const bool passing = error == EMFILE || error == ENFILE || error == ENOMEM;
-  throw StoreError(passing ? StoreError::kBusy : StoreError::kIo,
-                   "cannot " + std::string(verb) + ' ' + std::string(path) +
-                       ": " + std::generic_category().message(error));
-}
-
-std::optional<std::string> ReadFile(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!file && IsMissing(errno)) return std::nullopt;
-  struct stat info{};
-  if (!file || fstat(file.get(), &info) != 0) ThrowErrno("read", path);
-  if (!S_ISREG(info.st_mode)) {
-    throw StoreError(StoreError::kMalformed, path + " is not a regular file");
-  }
-  if (info.st_size > kMaxFileBytes) {
-    throw StoreError(StoreError::kMalformed, path + " is larger than 8 MiB");
-  }
-  // To the end, since a file in /proc or /sys does not know its size.
-  std::string bytes;
-  char buffer[4096];
-  while (const ssize_t size = read(file.get(), buffer, sizeof buffer)) {
-    if (size < 0) ThrowErrno("read", path);
-    bytes.append(buffer, size);
-  }
-  return bytes;
-}
 
 void ParseFile(const std::string& path,
                const std::function<void(std::string_view)>& parse) {
@@ -166,8 +131,7 @@ void LockedFolder::Replace(const std::string& name,
   struct stat old{};
   if (fstatat(descriptor(), name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0 &&
       S_ISREG(old.st_mode) &&
-      renameat2(descriptor(), kDraft, descriptor(), name.c_str(),
-                RENAME_EXCHANGE) == 0) {
+      ExchangeFiles(path_ + '/' + kDraft, path_ + '/' + name)) {
     unlinkat(descriptor(), kDraft, 0);
   } else if (renameat(descriptor(), kDraft, descriptor(), name.c_str()) != 0) {
     Abandon(name);

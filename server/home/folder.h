@@ -9,32 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "server/base/file.h"
+
 namespace erun::status {
-
-// Owns a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept { std::swap(number_, other.number_); }
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int get() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_ = -1;
-};
-
-// Throws "cannot VERB PATH: " and what errno says.
-[[noreturn]] void ThrowErrno(std::string_view verb, std::string_view path);
-
-// Returns a regular file's bytes, or nothing if it is missing. A FIFO does not
-// block it.
-std::optional<std::string> ReadFile(const std::string& path);
 
 // Hands a file's bytes to `parse`, unless it is missing. erun writes in place,
 // so while the file is new and `parse` finds it malformed, this tries again.

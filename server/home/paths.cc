@@ -10,6 +10,7 @@
 
 #include "server/base/store_error.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 #include "server/home/folder.h"
 
 namespace erun::status {
@@ -49,11 +50,6 @@ std::string FirstOf(std::string_view flag, const char* variable,
 }
 
 }  // namespace
-
-std::string_view Variable(const char* name) {
-  const char* value = getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string HomeFolder() {
   std::string home(Variable("HOME"));

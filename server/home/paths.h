@@ -40,9 +40,6 @@ std::vector<Target> ActivityTargets(const std::string& root = ActivityRoot());
 // ERUN_ENVIRONMENT, else from the implicit environment. Reads no config.
 Target LocalTarget(const Target& flags);
 
-// Returns a variable of the process's environment; empty if it is unset.
-std::string_view Variable(const char* name);
-
 }  // namespace erun::status
 
 #endif  // SERVER_HOME_PATHS_H_

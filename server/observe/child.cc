@@ -3,7 +3,6 @@
 // The child only calls exec, so it needs no reactor of its own.
 #define BOOST_PROCESS_V2_DISABLE_NOTIFY_FORK
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +25,8 @@
 #include "absl/time/clock.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
-#include "server/home/paths.h"
+#include "server/base/variable.h"
+#include "server/platform/process.h"
 
 namespace erun::status {
 namespace {
@@ -84,7 +84,7 @@ struct OwnGroup {
     // So that a credential helper that it starts can be killed with it.
     setpgid(0, 0);
     // Outside our group it would not get the terminal's interrupt.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    DieWithParent();
     signal(SIGPIPE, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);

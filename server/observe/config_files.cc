@@ -17,6 +17,7 @@
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
+#include "server/base/variable.h"
 #include "server/home/paths.h"
 #include "server/observe/yaml.h"
 #include "server/resolve/sizing.h"

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "server/base/file.h"
 #include "server/base/store_error.h"
-#include "server/home/folder.h"
 
 namespace erun::status {
 namespace {

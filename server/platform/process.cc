@@ -1,16 +1,18 @@
 #include "server/platform/process.h"
 
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <limits>
 #include <string>
 
+#include "server/base/file.h"
 #include "server/base/store_error.h"
-#include "server/home/folder.h"
 
 namespace erun::status {
 namespace {
@@ -28,6 +30,12 @@ int64_t OwnPidNamespace() {
     return static_cast<int64_t>(info.st_ino);
   }();
   return kNamespace;
+}
+
+std::string ReadLink(const std::string& link) {
+  char path[PATH_MAX];
+  const ssize_t size = readlink(link.c_str(), path, sizeof path);
+  return size < 0 ? "" : std::string(path, size);
 }
 
 bool PidExists(int64_t pid) {
@@ -59,6 +67,14 @@ std::optional<Process> FindProcess(int64_t pid) {
                  // The first thread may end while others go on.
                  .zombie = (state == 'Z' || state == 'X') && fields[20] <= 1};
 }
+
+std::string ProgramPath(int64_t pid) {
+  return ReadLink("/proc/" + std::to_string(pid) + "/exe");
+}
+
+std::string OwnProgramPath() { return ReadLink("/proc/self/exe"); }
+
+void DieWithParent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
 
 bool PidIsAlive(int64_t pid) {
   if (!PidExists(pid)) return false;

@@ -28,6 +28,13 @@ struct Process {
 // Looks up a pid of our own namespace. Gives nothing if /proc does not show it.
 std::optional<Process> FindProcess(int64_t pid);
 
+// Returns the path of the program that a process runs; empty if it is hidden.
+std::string ProgramPath(int64_t pid);
+std::string OwnProgramPath();
+
+// Has the kernel kill this process when the thread that started it ends.
+void DieWithParent();
+
 // Whether some process has this pid. A zombie does not count.
 bool PidIsAlive(int64_t pid);
 

@@ -20,6 +20,7 @@
 #include "absl/strings/str_split.h"
 #include "erun/status/v1/service.json.h"
 #include "proto/runtime/decoder.h"
+#include "server/agents/tools/tools.h"
 #include "server/agents/tracker.h"
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
@@ -203,22 +204,22 @@ void Mcp(std::string_view input) {
 }
 
 void Hook(std::string_view input) {
-  for (const hook::Agent& agent : hook::Agents()) {
+  for (const agents::Agent* agent : agents::Agents()) {
     std::optional<SessionRecord> last;
     Instant now = {1'800'000'000, 0};
     for (const std::string_view line : absl::StrSplit(input, '\n')) {
       const auto payload =
-          Attempt([&] { return hook::Payload::Parse(agent, line); });
-      if (!payload.ok() || payload->signal == hook::Signal::kNone) continue;
+          Attempt([&] { return agents::Payload::Parse(*agent, line); });
+      if (!payload.ok() || payload->kind == agents::EventKind::kNone) continue;
       ++now.seconds;
       const std::optional<SessionRecord> record =
-          hook::Track(last, *payload, now);
+          agents::Track(last, *payload, now);
       const bool by_main_agent = payload->call.subagent.empty();
-      if (by_main_agent && payload->signal == hook::Signal::kPrompt) {
+      if (by_main_agent && payload->kind == agents::EventKind::kPrompt) {
         CHECK(record && record->IsBusy()) << line;
       }
       if (!record) continue;
-      CHECK_EQ(record->IsOver(), payload->signal == hook::Signal::kExit);
+      CHECK_EQ(record->IsOver(), payload->kind == agents::EventKind::kExit);
       // The next hook knows only what the file says.
       const std::string file = record->Json();
       simdjson::dom::parser parser;

@@ -6,7 +6,6 @@
 #include <iostream>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -16,22 +15,24 @@
 #include "server/agents/agent.h"
 #include "server/agents/failure_log.h"
 #include "server/agents/installer/hook_settings.h"
+#include "server/agents/tools/tools.h"
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/home/json.h"
 #include "server/home/paths.h"
 #include "server/home/session_files.h"
+#include "server/platform/process.h"
 
 namespace erun::status::cli {
 namespace {
 
-using hook::Agent;
+using agents::Agent;
 
 absl::StatusOr<const Agent*> AgentNamed(const std::string& name) {
-  if (const Agent* agent = hook::FindAgent(name)) return agent;
+  if (const Agent* agent = agents::FindAgent(name)) return agent;
   std::vector<std::string_view> names;
-  for (const Agent& agent : hook::Agents()) names.push_back(agent.name);
+  for (const Agent* agent : agents::Agents()) names.push_back(agent->name);
   return Error(ErrorCode::kInvalidArgument,
                absl::StrCat("unknown tool ", Quote(name), ": pass one of ",
                             absl::StrJoin(names, ", ")));
@@ -39,9 +40,8 @@ absl::StatusOr<const Agent*> AgentNamed(const std::string& name) {
 
 // Tools run hooks with a PATH of their own, so the command names it in full.
 absl::StatusOr<std::string> FindHookProgram() {
-  std::error_code ignored;
-  std::string path = std::filesystem::read_symlink("/proc/self/exe", ignored)
-                         .replace_filename(kHookProgram);
+  std::string path =
+      std::filesystem::path(OwnProgramPath()).replace_filename(kHookProgram);
   if (access(path.c_str(), X_OK) == 0) return path;
   return Error(ErrorCode::kNotFound,
                path + " is missing: it belongs beside erun-status");
@@ -126,7 +126,7 @@ absl::Status Edit(const Invocation& in, bool install) {
     std::cout << "Removed the hooks from " << path << ".\n";
   }
   if (install && !dry_run && !in.json) {
-    std::cout << "Next: " << agent.after_install
+    std::cout << "Next: " << agent.settings.after_install
               << "\nThen `erun-status hooks status " << agent.name
               << "` shows whether events arrive.\n";
   }
@@ -157,7 +157,7 @@ std::optional<Sighting> LastEvent(const Agent& agent, const Visibility& shown) {
 }
 
 std::string LastFailure() {
-  const std::string log = ReadFile(hook::FailureLogPath()).value_or("");
+  const std::string log = ReadFile(agents::FailureLogPath()).value_or("");
   const std::string_view lines = Trim(log);
   return std::string(lines.substr(lines.rfind('\n') + 1));
 }
@@ -202,11 +202,11 @@ std::string StatusText(const Agent& agent, const HookSettings& settings,
                             last->target.tenant, "/", last->target.environment)
              : "none has arrived"}});
   if (!last && missing.empty()) {
-    rows.push_back({{"next:"}, {std::string(agent.after_install)}});
+    rows.push_back({{"next:"}, {std::string(agent.settings.after_install)}});
   }
   if (const std::string failure = LastFailure(); !failure.empty()) {
     rows.push_back({{"last failure:"}, {failure, Tone::kWarn}});
-    rows.push_back({{"log:"}, {hook::FailureLogPath()}});
+    rows.push_back({{"log:"}, {agents::FailureLogPath()}});
   }
   Terminal terminal = Terminal::OfStdout();
   terminal.columns = 0;  // A path is of no use once it is cut.

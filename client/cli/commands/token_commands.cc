@@ -21,6 +21,7 @@
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 #include "server/files/file_reader.h"
 #include "server/home/paths.h"
 
@@ -120,7 +121,8 @@ absl::StatusOr<Claims> ClaimsOf(const Invocation& in,
   Claims claims = {.issuer = text_or("--issuer", IssuerOf(key)),
                    .subject = text_or("--subject", "erun-status"),
                    .expires = absl::Now() + ttl};
-  std::string audience = text_or("--audience", Variable("ERUN_MCP_AUDIENCE"));
+  std::string audience =
+      text_or("--audience", std::string(Trim(Variable("ERUN_MCP_AUDIENCE"))));
   if (!audience.empty()) claims.audiences.push_back(std::move(audience));
   if (!in.target.tenant.empty()) claims.others["tenant"] = in.target.tenant;
   for (const std::string& words : in.List("--scope")) {

@@ -1,10 +1,7 @@
 #include "client/cli/connect/endpoint.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstddef>
-#include <cstring>
-#include <fstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,9 +12,12 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/attempt.h"
 #include "server/base/errors.h"
+#include "server/base/file.h"
 #include "server/base/loopback.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 
 namespace erun::status::cli {
 namespace {
@@ -31,16 +31,13 @@ absl::Status Invalid(std::string_view message) {
 // Reads a file or a pipe, as `--token-file <(command)` gives.
 absl::StatusOr<std::string> Read(std::string_view what,
                                  const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes(kMaxFileBytes + 1, '\0');
-  file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  if (!file.eof()) {
-    return Invalid(absl::StrCat(
-        "cannot read ", what, " ", Quote(path), ": ",
-        file.good() ? "it is larger than 1 MiB" : std::strerror(errno)));
+  const absl::StatusOr<std::string> bytes = Attempt([&] {
+    return *ReadFile(path, {.max_bytes = kMaxFileBytes, .named_by_user = true});
+  });
+  if (!bytes.ok()) {
+    return Invalid(absl::StrCat(what, ": ", bytes.status().message()));
   }
-  bytes.resize(file.gcount());
-  return std::string(Trim(absl::StripPrefix(bytes, "\ufeff")));
+  return std::string(Trim(absl::StripPrefix(*bytes, "\ufeff")));
 }
 
 // Returns the HOST of HOST:PORT, or nothing if the address is not one.
@@ -63,7 +60,8 @@ std::string HostOf(std::string_view address) {
 }
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {
-  absl::StatusOr<std::string> token = Variable("ERUN_STATUS_TOKEN");
+  absl::StatusOr<std::string> token =
+      std::string(Trim(Variable("ERUN_STATUS_TOKEN")));
   if (!path.empty()) token = Read("--token-file", path);
   if (!token.ok()) return token;
   const std::string source =
@@ -78,7 +76,7 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
 absl::StatusOr<std::string> ReadAuthorities(const std::string& ca_file) {
   const std::string_view what = ca_file.empty() ? "SSL_CERT_FILE" : "--ca-file";
   const std::string path =
-      ca_file.empty() ? Variable("SSL_CERT_FILE") : ca_file;
+      ca_file.empty() ? std::string(Trim(Variable("SSL_CERT_FILE"))) : ca_file;
   if (path.empty()) return "";
   absl::StatusOr<std::string> pem = Read(what, path);
   if (pem.ok() && !absl::StrContains(*pem, "CERTIFICATE-----")) {

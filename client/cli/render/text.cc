@@ -19,6 +19,7 @@
 #include "absl/time/time.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
+#include "server/base/variable.h"
 
 namespace erun::status::cli {
 namespace {
@@ -84,16 +85,14 @@ std::string InertJson(std::string_view json) {
 }
 
 Terminal Terminal::OfStdout() {
-  const char* type = std::getenv("TERM");
-  if (isatty(STDOUT_FILENO) == 0 || type == nullptr ||
-      std::string_view(type) == "dumb") {
+  const std::string_view type = Variable("TERM");
+  if (isatty(STDOUT_FILENO) == 0 || type.empty() || type == "dumb") {
     return {};
   }
-  const char* no_color = std::getenv("NO_COLOR");
   winsize size = {};
   ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
   return {.interactive = true,
-          .color = no_color == nullptr || *no_color == '\0',
+          .color = Variable("NO_COLOR").empty(),
           .columns = size.ws_col,
           .rows = size.ws_row};
 }

@@ -21,6 +21,7 @@
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 #include "server/home/folder.h"
 #include "server/home/paths.h"
 
@@ -41,18 +42,19 @@ bool IsOurs(const std::string& command) {
   return fs::path(ProgramOf(command)).filename() == kHookProgram;
 }
 
-std::vector<std::string_view> EventsOf(const hook::Agent& agent) {
+std::vector<std::string_view> EventsOf(const agents::Agent& agent) {
   std::vector<std::string_view> events;
-  for (const hook::Mapping& row : agent.mappings) {
+  for (const agents::Mapping& row : agent.mappings) {
     if (std::ranges::count(events, row.event) == 0) events.push_back(row.event);
   }
   return events;
 }
 
-std::string SettingsPath(const hook::Agent& agent) {
-  const std::string_view moved = Variable(agent.home_variable);
-  return moved.empty() ? absl::StrCat(HomeFolder(), "/", agent.under_home)
-                       : (fs::absolute(moved) / agent.under_variable).string();
+std::string SettingsPath(const agents::Agent& agent) {
+  const std::string_view moved = Variable(agent.settings.home_variable);
+  return moved.empty()
+             ? absl::StrCat(HomeFolder(), "/", agent.settings.under_home)
+             : (fs::absolute(moved) / agent.settings.under_variable).string();
 }
 
 // Unlike the store's writes, this one is synced: the file is someone's work.
@@ -82,7 +84,7 @@ void WriteDurably(fs::path path, std::string_view text) {
 
 }  // namespace
 
-std::string HookCommand(std::string_view program, const hook::Agent& agent,
+std::string HookCommand(std::string_view program, const agents::Agent& agent,
                         const Target& target) {
   std::string command = absl::StrCat(ShellWord(program), " ", agent.name);
   if (!target.tenant.empty()) {
@@ -113,7 +115,7 @@ std::string ProgramOf(std::string_view command) {
   return word;
 }
 
-absl::StatusOr<HookSettings> HookSettings::Load(const hook::Agent& agent) {
+absl::StatusOr<HookSettings> HookSettings::Load(const agents::Agent& agent) {
   std::string path;
   absl::StatusOr<std::string> text = Attempt([&] {
     path = SettingsPath(agent);
@@ -125,7 +127,7 @@ absl::StatusOr<HookSettings> HookSettings::Load(const hook::Agent& agent) {
   return Parse(agent, std::move(path), *std::move(text));
 }
 
-absl::StatusOr<HookSettings> HookSettings::Parse(const hook::Agent& agent,
+absl::StatusOr<HookSettings> HookSettings::Parse(const agents::Agent& agent,
                                                  std::string path,
                                                  std::string text) {
   const auto refuse = [&](std::string_view problem) {
@@ -185,10 +187,10 @@ bool HookSettings::HooksAreOff() const {
 }
 
 void HookSettings::Install(const std::string& command) {
-  const std::string group =
-      absl::StrCat("{\n\t\"hooks\": [\n\t\t{\n\t\t\t\"type\": \"command\",\n",
-                   "\t\t\t\"command\": ", JsonText::Quoted(command), ",\n",
-                   "\t\t\t\"timeout\": ", agent_->timeout, "\n\t\t}\n\t]\n}");
+  const std::string group = absl::StrCat(
+      "{\n\t\"hooks\": [\n\t\t{\n\t\t\t\"type\": \"command\",\n",
+      "\t\t\t\"command\": ", JsonText::Quoted(command), ",\n",
+      "\t\t\t\"timeout\": ", agent_->settings.timeout, "\n\t\t}\n\t]\n}");
   const auto ensure = [&](const Node& object, std::string_view key,
                           std::string_view empty) {
     const std::optional<Node> member = json_.Member(object, key);

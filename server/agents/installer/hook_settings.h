@@ -18,7 +18,7 @@ inline constexpr std::string_view kHookProgram = "erun-status-hook";
 
 // Returns the shell command that runs the hook, and can never fail the tool.
 // An empty part of `target` is left to the tool's environment.
-std::string HookCommand(std::string_view program, const hook::Agent& agent,
+std::string HookCommand(std::string_view program, const agents::Agent& agent,
                         const Target& target);
 
 // Returns the program that a shell command starts with.
@@ -29,8 +29,8 @@ class HookSettings {
  public:
   // Each names the file if it is not JSON, or its hooks have another shape.
   // A missing file is empty.
-  static absl::StatusOr<HookSettings> Load(const hook::Agent& agent);
-  static absl::StatusOr<HookSettings> Parse(const hook::Agent& agent,
+  static absl::StatusOr<HookSettings> Load(const agents::Agent& agent);
+  static absl::StatusOr<HookSettings> Parse(const agents::Agent& agent,
                                             std::string path, std::string text);
 
   const std::string& path() const { return path_; }
@@ -54,7 +54,7 @@ class HookSettings {
  private:
   using Node = JsonText::Node;
 
-  HookSettings(const hook::Agent& agent, std::string path, JsonText json)
+  HookSettings(const agents::Agent& agent, std::string path, JsonText json)
       : agent_(&agent), path_(std::move(path)), json_(std::move(json)) {}
 
   // Of every event, if none is named.
@@ -62,7 +62,7 @@ class HookSettings {
   std::string CommandOf(const Node& handler) const;
   bool RemoveOurs(const Node& event);
 
-  const hook::Agent* agent_;
+  const agents::Agent* agent_;
   std::string path_;
   JsonText json_;
 };

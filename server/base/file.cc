@@ -1,0 +1,59 @@
+#include "server/base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <string>
+#include <system_error>
+
+#include "server/base/store_error.h"
+
+namespace erun::status {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+void ThrowErrno(std::string_view verb, std::string_view path) {
+  const int error = errno;
+  const bool passing = error == EMFILE || error == ENFILE || error == ENOMEM;
+  throw StoreError(passing ? StoreError::kBusy : StoreError::kIo,
+                   "cannot " + std::string(verb) + ' ' + std::string(path) +
+                       ": " + std::generic_category().message(error));
+}
+
+std::optional<std::string> ReadFile(const std::string& path,
+                                    const ReadOptions& options) {
+  const int flags = options.named_by_user ? 0 : O_NONBLOCK;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | flags));
+  if (!file && !options.named_by_user &&
+      (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG)) {
+    return std::nullopt;
+  }
+  struct stat info{};
+  if (!file || fstat(file.get(), &info) != 0) ThrowErrno("read", path);
+  if (!options.named_by_user && !S_ISREG(info.st_mode)) {
+    throw StoreError(StoreError::kMalformed, path + " is not a regular file");
+  }
+  const auto max_bytes = static_cast<off_t>(options.max_bytes);
+  if (options.tail && info.st_size > max_bytes) {
+    lseek(file.get(), -max_bytes, SEEK_END);
+  }
+  // To the end, since a pipe or a file in /proc does not know its size.
+  std::string bytes;
+  char buffer[16384];
+  while (const ssize_t size = read(file.get(), buffer, sizeof buffer)) {
+    if (size < 0) ThrowErrno("read", path);
+    bytes.append(buffer, size);
+    if (std::ssize(bytes) <= max_bytes) continue;
+    if (options.tail) return bytes.substr(bytes.size() - options.max_bytes);
+    throw StoreError(
+        StoreError::kMalformed,
+        path + " is over the limit of " + std::to_string(max_bytes) + " bytes");
+  }
+  return bytes;
+}
+
+}  // namespace erun::status
