@@ -2,9 +2,14 @@
 
 #include <atomic>
 #include <latch>
+#include <map>
+#include <memory>
+#include <random>
+#include <utility>
 
 #include "server/base/errors.h"
 #include "server/base/pool.h"
+#include "server/base/shared_set.h"
 #include "server/base/text.h"
 
 namespace erun::status {
@@ -36,27 +41,77 @@ TEST(ErrorsTest, AForeignStatusIsInternalAndAMessageIsUtf8) {
   EXPECT_EQ(Error(ErrorCode::kNotFound, "a\xff").message(), "a\ufffd");
 }
 
-TEST(PoolTest, RefusesWhenFullOrStoppedAndFinishesWhatItTook) {
-  std::atomic<int> ran = 0;
-  std::atomic<int> refused = 0;
-  const auto count = [&](const absl::Status& admitted) {
-    ++(admitted.ok() ? ran : refused);
-  };
+TEST(PoolTest, RefusesWhenFullAndAStopWaitsOnlyForWhatHasBegun) {
   std::latch started(1);
-  std::latch release(1);
+  std::latch refusals(3);
+  const auto count = [&](const absl::Status& admitted) {
+    EXPECT_FALSE(admitted.ok());
+    refusals.count_down();
+  };
+  std::atomic<bool> finished = false;
   Pool pool(/*max_threads=*/1, /*max_queued=*/2);
   pool.Post([&](const absl::Status&) {
     started.count_down();
-    release.wait();
+    refusals.wait();
+    finished = true;
   });
   started.wait();
   for (int i = 0; i < 3; ++i) pool.Post(count);
-  EXPECT_EQ(refused, 1);
-  release.count_down();
   pool.Stop();
-  pool.Post(count);
-  EXPECT_EQ(ran, 2);
-  EXPECT_EQ(refused, 2);
+  EXPECT_TRUE(finished);
+  absl::Status late;
+  pool.Post([&](absl::Status admitted) { late = std::move(admitted); });
+  EXPECT_TRUE(absl::IsUnavailable(late));
+}
+
+TEST(PoolTest, AHungLaneOrSubjectHoldsUpNoOther) {
+  std::latch release(1);
+  std::latch others(2);
+  Pool pool({.threads = 4, .threads_per_lane = 2});
+  for (int i = 0; i < 10; ++i) {
+    pool.Post({"hung"}, [&](const absl::Status&) { release.wait(); });
+    pool.Post({"a", "hung"}, [&](const absl::Status&) { release.wait(); });
+  }
+  pool.Post({"a", "b"}, [&](const absl::Status&) { others.count_down(); });
+  pool.Post({"c"}, [&](const absl::Status&) { others.count_down(); });
+  others.wait();
+  release.count_down();
+}
+
+const int& Itself(const int& number) { return number; }
+
+TEST(SharedSetTest, AgreesWithAMapAndItsDiffLeadsFromVersionToVersion) {
+  using Set = SharedSet<int, Itself>;
+  std::mt19937 random(1);
+  Set set;
+  Set::Edits model;
+  for (int round = 0; round < 300; ++round) {
+    // Runs of keys, so that whole chunks come and go.
+    Set::Edits edits;
+    int key = static_cast<int>(random() % 1500);
+    const bool mostly_removes = random() % 3 == 0;
+    for (auto n = random() % (round % 2 == 0 ? 3 : 400); n > 0; --n) {
+      key += static_cast<int>(random() % 3);
+      const bool removes = mostly_removes != (random() % 20 == 0);
+      edits[key] = removes ? nullptr : std::make_shared<int>(key);
+    }
+    Set::Edits copy = model;
+    for (const auto& [edited, item] : edits) model[edited] = item;
+    std::erase_if(model, [](const auto& entry) { return !entry.second; });
+
+    const Set before = std::exchange(set, set.With(edits));
+    for (Set::Diff diff(before, set); const auto pair = diff.Next();) {
+      const int changed = pair->after ? *pair->after : *pair->before;
+      ASSERT_TRUE(edits.contains(changed));
+      ASSERT_EQ(std::exchange(copy[changed], pair->after), pair->before);
+      if (!pair->after) copy.erase(changed);
+    }
+    ASSERT_TRUE(copy == model) << round;
+    ASSERT_EQ(set.size(), model.size());
+    auto expected = model.begin();
+    for (const Set::Item& item : set) ASSERT_EQ(item, (expected++)->second);
+    for (const auto& [edited, item] : edits) ASSERT_EQ(set.Find(edited), item);
+  }
 }
 
 }  // namespace

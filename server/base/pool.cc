@@ -1,53 +1,110 @@
 #include "server/base/pool.h"
 
-#include <mutex>
+#include <algorithm>
+#include <optional>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "server/base/errors.h"
 
 namespace erun::status {
+namespace {
 
-void Pool::Post(Done task) {
-  std::unique_lock lock(mutex_);
-  if (stopped_) {
-    lock.unlock();
-    task(Error(ErrorCode::kUnavailable, "the server is stopping"));
-  } else if (queue_.size() >= max_queued_) {
-    lock.unlock();
-    task(Error(ErrorCode::kLimitExceeded, "too many requests are waiting"));
-  } else {
-    queue_.push_back(std::move(task));
-    if (queue_.size() > idle_ && threads_.size() < max_threads_) {
-      threads_.emplace_back([this] { Work(); });
+absl::Status Stopping() {
+  return Error(ErrorCode::kUnavailable, "the server is stopping");
+}
+
+}  // namespace
+
+void Pool::Post(Place place, Done task) {
+  absl::Status refusal;
+  {
+    const absl::MutexLock lock(mutex_);
+    if (stopped_) {
+      refusal = Stopping();
+    } else if (Lane& lane = lanes_[place.lane];
+               queued_ >= limits_.queued && !lane.waiting.empty()) {
+      refusal =
+          Error(ErrorCode::kLimitExceeded, "too many requests are waiting");
+    } else {
+      lane.waiting.push_back(
+          {posted_++, std::move(place.subject), std::move(task)});
+      ++queued_;
+      return CallThread();
     }
-    lock.unlock();
-    wake_.notify_one();
   }
+  task(std::move(refusal));
 }
 
 void Pool::Stop() {
-  std::unique_lock lock(mutex_);
-  stopped_ = true;
-  std::vector<std::thread> threads = std::exchange(threads_, {});
-  lock.unlock();
-  wake_.notify_all();
+  std::vector<std::thread> threads;
+  std::vector<Done> refused;
+  {
+    const absl::MutexLock lock(mutex_);
+    stopped_ = true;
+    threads.swap(threads_);
+    for (auto& [name, lane] : lanes_) {
+      for (Task& task : lane.waiting) refused.push_back(std::move(task.run));
+      lane.waiting.clear();
+    }
+  }
+  wake_.SignalAll();
+  for (Done& task : refused) std::exchange(task, nullptr)(Stopping());
   for (std::thread& thread : threads) thread.join();
 }
 
 void Pool::Work() {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    ++idle_;
-    wake_.wait(lock, [this] { return stopped_ || !queue_.empty(); });
-    --idle_;
-    if (queue_.empty()) return;
-    Done task = std::move(queue_.front());
-    queue_.pop_front();
-    lock.unlock();
+  const absl::MutexLock lock(mutex_);
+  while (!stopped_) {
+    const std::optional<Choice> choice = Choose();
+    if (!choice) {
+      wake_.Wait(&mutex_);
+      continue;
+    }
+    Lane& lane = choice->lane->second;
+    Done task = std::move(choice->task->run);
+    const auto running = lane.running.insert(std::move(choice->task->subject));
+    lane.waiting.erase(choice->task);
+    --queued_;
+    ++running_;
+    CallThread();
+
+    mutex_.unlock();
     task(absl::OkStatus());
     task = nullptr;  // What it holds is released outside the lock.
-    lock.lock();
+    mutex_.lock();
+
+    --running_;
+    lane.running.erase(running);
+    if (lane.running.empty() && lane.waiting.empty()) {
+      lanes_.erase(choice->lane);
+    }
   }
+}
+
+std::optional<Pool::Choice> Pool::Choose() {
+  std::optional<Choice> best;
+  const auto rank = [](const Choice& choice) {
+    return std::pair(choice.lane->second.running.size(), choice.task->number);
+  };
+  for (auto each = lanes_.begin(); each != lanes_.end(); ++each) {
+    Lane& lane = each->second;
+    if (lane.running.size() >= limits_.threads_per_lane) continue;
+    const Choice choice = {
+        each, std::ranges::find_if(lane.waiting, [&lane](const Task& task) {
+          return task.subject.empty() || !lane.running.contains(task.subject);
+        })};
+    if (choice.task == lane.waiting.end()) continue;
+    if (!best || rank(choice) < rank(*best)) best = choice;
+  }
+  return best;
+}
+
+void Pool::CallThread() {
+  if (running_ == limits_.threads || !Choose()) return;
+  if (running_ == threads_.size()) threads_.emplace_back([this] { Work(); });
+  wake_.Signal();
 }
 
 }  // namespace erun::status

@@ -16,6 +16,7 @@ struct Target {
   std::string tenant;
   std::string environment;
 
+  std::string Text() const { return tenant + '/' + environment; }
   auto operator<=>(const Target&) const = default;
 };
 
@@ -25,9 +26,10 @@ struct Visibility {
   std::string environment;
   // Only a hosted server knows owners, so Shows() leaves this to it.
   std::string owner;
+  bool nothing = false;  // As for a token that is meant for another server.
 
   bool ShowsTenant(std::string_view name) const {
-    return tenant.empty() || tenant == name;
+    return !nothing && (tenant.empty() || tenant == name);
   }
   bool Shows(const Target& target) const {
     return ShowsTenant(target.tenant) &&

@@ -28,7 +28,11 @@ void FileWatcher::Drain() {
 void FileWatcher::OnChange(std::function<void()> changed) {
   const std::lock_guard lock(mutex_);
   changed_ = std::move(changed);
-  if (!inotify_) return;
+}
+
+void FileWatcher::DrainInBackground() {
+  const std::lock_guard lock(mutex_);
+  if (!inotify_ || thread_.joinable()) return;
   thread_ = std::thread([this] {
     while (inotify_.Wait()) Drain();
   });

@@ -27,8 +27,10 @@ class FileWatcher {
   // waiting for a thread to notice would race.
   void Drain();
 
-  // From now on drains without being asked, and calls `changed` whenever a
-  // snapshot goes stale. It must not block or drain. Call this once.
+  // From now on drains without being asked too.
+  void DrainInBackground();
+
+  // Calls `changed` whenever a snapshot goes stale. It must not block or drain.
   void OnChange(std::function<void()> changed);
 
  private:

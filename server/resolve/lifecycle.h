@@ -10,7 +10,7 @@
 namespace erun::status {
 
 // What was seen of one environment. An empty optional means "not observed".
-struct Signals {
+struct LifecycleInputs {
   bool managed_cloud = false;
   std::optional<std::string_view> power;  // Ignored unless `managed_cloud`.
   std::optional<bool> needs_recovery;     // Empty under preview.
@@ -24,30 +24,29 @@ struct Decision {
   std::string_view reason;
 };
 
-// Returns the state that `signals` support, or `unknown` rather than a guess.
-constexpr Decision ResolveState(const Signals& signals) {
-  if (signals.managed_cloud && !signals.power) {
+// Returns the state that `inputs` support, or `unknown` rather than a guess.
+constexpr Decision ResolveState(const LifecycleInputs& inputs) {
+  if (inputs.managed_cloud && !inputs.power) {
     return {v1::LIFECYCLE_STATE_UNKNOWN, 1,
             "the environment is cloud-managed, and its power state was not "
             "observed"};
   }
-  if (signals.managed_cloud && signals.power == "stopped") {
+  if (inputs.managed_cloud && inputs.power == "stopped") {
     return {v1::LIFECYCLE_STATE_STOPPED, 1, "its cloud instance is stopped"};
   }
-  if (signals.managed_cloud && signals.power != "running") {
+  if (inputs.managed_cloud && inputs.power != "running") {
     return {v1::LIFECYCLE_STATE_UNKNOWN, 1,
             "its cloud instance was read as neither running nor stopped"};
   }
-  if (signals.needs_recovery == true) {
+  if (inputs.needs_recovery == true) {
     return {v1::LIFECYCLE_STATE_DEPLOY_FAILED, 2,
             "the deploy diagnosis found a release that needs recovery"};
   }
-  if (signals.stop_eligible == true) {
+  if (inputs.stop_eligible == true) {
     return {v1::LIFECYCLE_STATE_IDLE, 3,
             "the idle policy allows the environment to be stopped"};
   }
-  if (signals.stop_eligible || signals.needs_recovery ||
-      signals.managed_cloud) {
+  if (inputs.stop_eligible || inputs.needs_recovery || inputs.managed_cloud) {
     return {v1::LIFECYCLE_STATE_RUNNING, 4,
             "a signal was observed, and none says that the environment is "
             "stopped, failed or idle"};

@@ -114,15 +114,15 @@ void AddDeploy(const Evidence& evidence, v1::Explanation& explanation) {
 }  // namespace
 
 Decision Decide(const Evidence& evidence) {
-  Signals signals = {.managed_cloud = evidence.idle.managed_cloud(),
-                     .stop_eligible = evidence.idle.stop_eligible()};
+  LifecycleInputs inputs = {.managed_cloud = evidence.idle.managed_cloud(),
+                            .stop_eligible = evidence.idle.stop_eligible()};
   if (evidence.instance != nullptr) {
-    signals.power = evidence.instance->value.status();
+    inputs.power = evidence.instance->value.status();
   }
   if (evidence.diagnosis != nullptr) {
-    signals.needs_recovery = evidence.diagnosis->value.recovery.has_value();
+    inputs.needs_recovery = evidence.diagnosis->value.recovery.has_value();
   }
-  return ResolveState(signals);
+  return ResolveState(inputs);
 }
 
 bool IsActive(const Environment& environment,

@@ -1,34 +1,109 @@
+// What differs between an edge server and a hosted one. Only Service calls it,
+// once the caller's scope is checked. All of it is thread-safe, and nothing
+// blocks unless it says so.
 #ifndef SERVER_SERVICE_BACKEND_H_
 #define SERVER_SERVICE_BACKEND_H_
 
+#include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string_view>
-#include <vector>
 
-#include "absl/status/statusor.h"
 #include "erun/status/v1/service.pb.h"
 #include "server/base/callback.h"
 #include "server/base/target.h"
 #include "server/service/call.h"
+#include "server/service/view.h"
 #include "server/store/session_store.h"
 
 namespace erun::status {
 
-// An environment as the overview shows it.
-struct Glance {
-  v1::EnvironmentOverview environment;  // Its `sessions` are left empty.
-  std::shared_ptr<const Sessions> sessions;
+// Says what an environment is doing, and why.
+class ReadModels {
+ public:
+  virtual ~ReadModels() = default;
+
+  virtual void GetReadModel(const Call& call,
+                            const v1::GetReadModelRequest& request,
+                            v1::EnvironmentReadModel* response, Done done) = 0;
+  virtual void GetExplanation(const Call& call,
+                              const v1::GetExplanationRequest& request,
+                              v1::Explanation* response, Done done) = 0;
 };
 
-// What differs between an edge server and a hosted one. Only Service calls it,
-// once the caller's scope is checked. Thread-safe; nothing here blocks unless
-// it says so. An RPC that a backend does not override is UNSUPPORTED.
+// Lists erun's config.
+class Listings {
+ public:
+  virtual ~Listings() = default;
+
+  virtual void GetListing(const Call& call, v1::ListResult* response,
+                          Done done) = 0;
+};
+
+// Keeps a tenant's environments. An `environment_id` arrives trimmed.
+class EnvironmentRegistry {
+ public:
+  virtual ~EnvironmentRegistry() = default;
+
+  virtual void CreateEnvironment(const Call& call,
+                                 const v1::CreateEnvironmentRequest& request,
+                                 v1::RegisteredEnvironment* response,
+                                 Done done) = 0;
+  virtual void ListEnvironments(const Call& call,
+                                v1::ListEnvironmentsResponse* response,
+                                Done done) = 0;
+  virtual void GetEnvironment(const Call& call, std::string_view environment_id,
+                              v1::RegisteredEnvironment* response,
+                              Done done) = 0;
+  virtual void DeleteEnvironment(const Call& call,
+                                 std::string_view environment_id,
+                                 Done done) = 0;
+};
+
+// Keeps a view up to date for as long as somebody follows it. Each view is made
+// from the one before, so that they share what did not change.
+class ViewSource {
+ public:
+  // Why a view is asked for. Each needs all that the one before it needs.
+  enum class Occasion : uint8_t {
+    kChange,  // It needs the changes that were announced.
+    kTick,    // Each second: also those that come with time, or unannounced.
+    kStart,   // Somebody new: also every write that has returned.
+  };
+
+  static constexpr std::chrono::seconds kTickPeriod{1};
+  // Between reads, so that a burst of writes shares one.
+  static constexpr std::chrono::milliseconds kPause{2};
+
+  struct Options {
+    Visibility visibility;
+    // Whether following keeps deploy diagnoses and cloud readings coming. If
+    // not, the view shows those that others cause.
+    bool runs_commands = true;
+    // Announces a change. It runs on any thread, and must not block.
+    std::function<void()> changed;
+  };
+
+  // Waits for a `changed` that is running. No read is in flight, but the last
+  // one's `done` may not have returned yet.
+  virtual ~ViewSource() = default;
+
+  // One read is in flight at a time, and one that fails loses no change. The
+  // calling thread serves all tenants, so long work belongs on another.
+  virtual void Read(Occasion occasion, Callback<View> done) = 0;
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
 
   virtual SessionStore& sessions() = 0;
+
+  // Null where this kind of server has no such part.
+  virtual ReadModels* read_models() { return nullptr; }
+  virtual Listings* listings() { return nullptr; }
+  virtual EnvironmentRegistry* registry() { return nullptr; }
 
   // Finds the environment whose sessions a request means. The names are
   // trimmed, and may be empty. Whether it exists may be left to the store.
@@ -39,51 +114,24 @@ class Backend {
   // Returns what the caller may see, by its token and the server's binding.
   virtual Visibility VisibleTo(const Caller& caller) const = 0;
 
-  // Returns the visible environments by tenant, then name. It blocks, but never
-  // on a diagnosis. It reflects every write that returned before it began.
-  virtual absl::StatusOr<std::vector<Glance>> Survey(
-      const Visibility& visibility) = 0;
+  // Gives a view with every write that returned before the call. It never waits
+  // for a diagnosis.
+  virtual void ReadView(const Call& call, const Visibility& visibility,
+                        Callback<View> done) = 0;
 
-  // The same for a watch, which calls it on each change and each second. It may
-  // leave out a change that OnChange() has yet to announce.
-  virtual absl::StatusOr<std::vector<Glance>> Resurvey(
-      const Visibility& visibility) {
-    return Survey(visibility);
-  }
-
-  // Has `changed` called, with a tenant or "" for all, when a Survey() would
-  // differ for a reason other than the clock. Called once, before any Survey().
-  virtual void OnChange(std::function<void(std::string_view)> changed) = 0;
+  // The source must be destroyed before the backend.
+  virtual std::unique_ptr<ViewSource> Follow(ViewSource::Options options) = 0;
 
   // Completes with OK if requests can be served now.
   virtual void CheckReady(Done done) = 0;
 
+  // Lets go of what is cached for things that are gone. A server calls it every
+  // few seconds.
+  virtual void Tidy() {}
+
   // Completes the calls in flight, ends all threads and children, and refuses
   // later calls that would need them. Blocks.
   virtual void Stop() = 0;
-
-  // Edge only.
-  virtual void GetReadModel(const Call& call,
-                            const v1::GetReadModelRequest& request,
-                            v1::EnvironmentReadModel* response, Done done);
-  virtual void GetExplanation(const Call& call,
-                              const v1::GetExplanationRequest& request,
-                              v1::Explanation* response, Done done);
-  virtual void GetListing(const Call& call, v1::ListResult* response,
-                          Done done);
-
-  // Hosted only.
-  virtual void CreateEnvironment(const Call& call,
-                                 const v1::CreateEnvironmentRequest& request,
-                                 v1::RegisteredEnvironment* response,
-                                 Done done);
-  virtual void ListEnvironments(const Call& call,
-                                v1::ListEnvironmentsResponse* response,
-                                Done done);
-  virtual void GetEnvironment(const Call& call, std::string_view environment_id,
-                              v1::RegisteredEnvironment* response, Done done);
-  virtual void DeleteEnvironment(const Call& call,
-                                 std::string_view environment_id, Done done);
 };
 
 }  // namespace erun::status

@@ -1,27 +1,35 @@
-// Turns two surveys into the messages of a watch.
+// Turns two views into the messages of a watch.
 #ifndef SERVER_SERVICE_CHANGES_H_
 #define SERVER_SERVICE_CHANGES_H_
 
 #include <memory>
-#include <span>
-#include <vector>
+#include <optional>
 
-#include "absl/time/time.h"
-#include "server/service/backend.h"
 #include "server/service/stream.h"
+#include "server/service/view.h"
 
 namespace erun::status {
 
-using Frames = std::vector<std::shared_ptr<const Frame>>;
+// The frames that take a client to a view. Each is made when it is asked for,
+// so those that a slow reader has yet to take cost nothing.
+class Changes {
+ public:
+  // From `before`, or else from anything: a snapshot.
+  Changes(const std::optional<View>& before, View after);
 
-// Returns the frames that take a client from `before` to `after`, if any.
-Frames Changes(std::span<const Glance> before, std::span<const Glance> after,
-               absl::Time now);
+  // Returns the next frame, or null after the last.
+  std::shared_ptr<const Frame> Next();
 
-// Returns the frames that take a client from anything to `survey`.
-Frames Snapshot(std::span<const Glance> survey, absl::Time now);
+  const View& after() const { return after_; }
 
-std::shared_ptr<const Frame> Heartbeat(absl::Time now);
+ private:
+  View after_;
+  bool reset_;
+  ViewDiff diff_;
+  std::optional<ViewDiff::Change> next_;
+};
+
+std::shared_ptr<const Frame> Heartbeat();
 
 }  // namespace erun::status
 

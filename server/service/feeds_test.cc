@@ -2,14 +2,15 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <random>
 #include <semaphore>
 #include <string>
-#include <vector>
+#include <utility>
 
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "server/service/changes.h"
 
@@ -19,21 +20,21 @@ namespace {
 // Each environment's sessions, and each session's tool.
 using World = std::map<std::string, std::map<std::string, std::string>>;
 
-std::vector<Glance> SurveyOf(const World& world) {
-  std::vector<Glance> survey;
+View ViewOf(const World& world) {
+  View view;
   for (const auto& [name, tools] : world) {
-    auto sessions = std::make_shared<Sessions>();
+    auto environment = std::make_shared<EnvironmentView>(Target{"", name});
+    environment->overview.set_name(name);
     for (const auto& [id, tool] : tools) {
       auto session = std::make_shared<v1::SessionOverview>();
       session->set_environment(name);
       session->mutable_status()->set_session_id(id);
       session->mutable_status()->set_tool(tool);
-      sessions->all.push_back(session);
+      environment->sessions = environment->sessions.With(session);
     }
-    survey.push_back({.sessions = sessions});
-    survey.back().environment.set_name(name);
+    view = view.With(environment);
   }
-  return survey;
+  return view;
 }
 
 // What a client does with a message.
@@ -63,12 +64,13 @@ TEST(ChangesTest, TakeACopyFromAnyWorldToAnyOther) {
       world[std::to_string(random() % 4)][std::to_string(random() % 4)] =
           std::string(random() % 3 * 30'000, 't');
     }
-    const Frames frames = Changes(SurveyOf(copy), SurveyOf(world), absl::Now());
-    EXPECT_EQ(frames.empty(), copy == world);
-    for (const auto& frame : frames) {
-      EXPECT_EQ(frame->message().more(), frame != frames.back());
+    Changes changes(ViewOf(copy), ViewOf(world));
+    bool more = copy != world;
+    while (const auto frame = changes.Next()) {
+      EXPECT_TRUE(std::exchange(more, frame->message().more()));
       Apply(frame->message(), copy);
     }
+    EXPECT_FALSE(more);
     ASSERT_TRUE(copy == world) << round;
   }
 }
@@ -91,27 +93,46 @@ class FeedsTest : public testing::Test {
     World copy;
   };
 
-  std::unique_ptr<Watcher> Open(absl::Time expires = absl::InfiniteFuture()) {
+  // Gives `world_`, but never answers for the tenant "hung".
+  struct Source : ViewSource {
+    Source(FeedsTest& test, bool hangs) : test(test), hangs(hangs) {}
+    void Read(Occasion, Callback<View> done) override {
+      if (hangs) return;
+      absl::StatusOr<World> world;
+      {
+        const absl::MutexLock lock(test.mutex_);
+        world = test.world_;
+      }
+      if (!world.ok()) return done(world.status());
+      done(ViewOf(*world));
+    }
+
+    FeedsTest& test;
+    bool hangs;
+  };
+
+  std::unique_ptr<Watcher> Open(absl::Time expires = absl::InfiniteFuture(),
+                                const std::string& tenant = "") {
     auto watcher = std::make_unique<Watcher>();
     watcher->stream = feeds_.Open(
-        {}, expires, [woken = &watcher->woken] { woken->release(); });
+        {tenant}, expires, [woken = &watcher->woken] { woken->release(); });
     return watcher;
   }
 
   void Set(absl::StatusOr<World> world) {
-    {
-      const std::lock_guard lock(mutex_);
-      world_ = std::move(world);
-    }
-    feeds_.Changed("");
+    const absl::MutexLock lock(mutex_);
+    world_ = std::move(world);
+    if (changed_) changed_();
   }
 
-  std::mutex mutex_;
+  absl::Mutex mutex_;
   absl::StatusOr<World> world_ = World();
-  Feeds feeds_{[this](const auto&) -> absl::StatusOr<std::vector<Glance>> {
-    const std::lock_guard lock(mutex_);
-    if (!world_.ok()) return world_.status();
-    return SurveyOf(*world_);
+  std::function<void()> changed_;
+  Feeds feeds_{[this](ViewSource::Options options) {
+    const bool hangs = options.visibility.tenant == "hung";
+    const absl::MutexLock lock(mutex_);
+    if (!hangs) changed_ = std::move(options.changed);
+    return std::make_unique<Source>(*this, hangs);
   }};
 };
 
@@ -129,6 +150,7 @@ TEST_F(FeedsTest, ASlowReaderGetsANewSnapshotAndNoQueue) {
   const auto quick = Open();
   const auto slow = Open();
   ASSERT_TRUE(quick->Take().ok() && slow->Take().ok());
+  ASSERT_EQ(slow->stream->Next().value(), nullptr);
   for (int i = 0; i < 200; ++i) {
     Set(World{{"dev", {{std::to_string(i), "claude"}}}});
     ASSERT_FALSE(quick->Take().value()->message().reset());
@@ -137,7 +159,30 @@ TEST_F(FeedsTest, ASlowReaderGetsANewSnapshotAndNoQueue) {
   EXPECT_EQ(slow->copy, *world_);
 }
 
-TEST_F(FeedsTest, AStreamEndsWithItsTokenItsFirstSurveyOrTheServer) {
+TEST_F(FeedsTest, ASnapshotThatOutlastsTheLogIsFollowedByWhatChanged) {
+  World world = {{"dev", {{"a", std::string(70'000, 't')}, {"b", ""}}}};
+  Set(world);
+  const auto quick = Open();
+  const auto slow = Open();
+  ASSERT_TRUE(quick->Take().ok() && quick->Take().ok());
+  ASSERT_TRUE(slow->Take().value()->message().more());
+  for (int i = 0; i < 200; ++i) {
+    world["dev"]["b"] = std::to_string(i);
+    Set(world);
+    ASSERT_TRUE(quick->Take().ok());
+  }
+  EXPECT_FALSE(slow->Take().value()->message().more());
+  EXPECT_EQ(slow->Take().value()->message().sessions_size(), 1);
+  EXPECT_TRUE(slow->copy == world);
+}
+
+TEST_F(FeedsTest, AHungReadDelaysNoOtherFeedNorItsTokensEnd) {
+  const auto hung = Open(absl::Now() + absl::Milliseconds(100), "hung");
+  EXPECT_TRUE(Open()->Take().ok());
+  EXPECT_TRUE(absl::IsUnauthenticated(hung->Take().status()));
+}
+
+TEST_F(FeedsTest, AStreamEndsWithItsTokenItsFirstReadOrTheServer) {
   EXPECT_TRUE(absl::IsUnauthenticated(Open(absl::Now())->Take().status()));
   const auto watcher = Open();
   ASSERT_TRUE(watcher->Take().ok());

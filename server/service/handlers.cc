@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/time/clock.h"
+#include "absl/strings/str_cat.h"
 #include "proto/runtime/decoder.h"
 #include "server/base/errors.h"
+#include "server/base/text.h"
+#include "server/base/utf8.h"
 #include "server/home/session_id.h"
 #include "server/resolve/session.h"
 #include "server/service/borrow.h"
@@ -17,14 +19,32 @@ namespace {
 
 using SessionsOr = absl::StatusOr<std::shared_ptr<const Sessions>>;
 
-// Returns the report as a store takes it: trimmed and valid.
+absl::Status EdgeOnly(std::string_view what) {
+  return Error(ErrorCode::kUnsupported,
+               absl::StrCat(what,
+                            " is edge-only: it needs the environment's own "
+                            "files and cluster, so ask that environment's "
+                            "server"));
+}
+
+absl::Status HostedOnly() {
+  return Error(ErrorCode::kUnsupported,
+               "the registry is hosted-only: this server reads erun's config, "
+               "and was started without --database-url");
+}
+
+std::string_view CleanText(std::string_view text) {
+  return Trim(FirstBytes(Trim(text), kMaxTextBytes));
+}
+
+// Returns the report as a store takes it: trimmed, bounded and valid.
 absl::StatusOr<v1::AISessionReport> Clean(const v1::AISessionReport& sent) {
   v1::AISessionReport report;
   report.set_session_id(Trim(sent.session_id()));
-  report.set_tool(Trim(sent.tool()));
+  report.set_tool(CleanText(sent.tool()));
   report.set_event(sent.event());
   if (sent.has_exit_code()) report.set_exit_code(sent.exit_code());
-  report.set_exit_reason(Trim(sent.exit_reason()));
+  report.set_exit_reason(CleanText(sent.exit_reason()));
 
   const auto invalid = [](std::string_view why) {
     return Error(ErrorCode::kInvalidBody, why);
@@ -43,8 +63,8 @@ absl::StatusOr<v1::AISessionReport> Clean(const v1::AISessionReport& sent) {
                        .message());
   }
   // PostgreSQL's text cannot hold it, and both stores take the same reports.
-  if (absl::StrContains(report.tool(), '\0') ||
-      absl::StrContains(report.exit_reason(), '\0')) {
+  if (absl::StrContains(sent.tool(), '\0') ||
+      absl::StrContains(sent.exit_reason(), '\0')) {
     return invalid("tool and exitReason must not contain NUL");
   }
   return report;
@@ -65,6 +85,18 @@ void Fill(std::shared_ptr<const Sessions> sessions, const std::string& id,
     *response->add_sessions() = ResolveSession(nothing, absl::InfinitePast());
   }
   KeepAlive(std::move(sessions), *response);
+}
+
+void Fill(View view, v1::Overview* response) {
+  for (const auto& environment : view) {
+    auto& sessions = *(*response->add_environments() = environment->overview)
+                          .mutable_sessions();
+    sessions.Reserve(static_cast<int>(environment->sessions.size()));
+    for (const auto& session : environment->sessions) {
+      sessions.UnsafeArenaAddAllocated(Borrow(*session));
+    }
+  }
+  KeepAlive(std::make_shared<View>(std::move(view)), *response);
 }
 
 }  // namespace
@@ -120,12 +152,11 @@ void Handlers::ReportAISession(const v1::ReportAISessionRequest& request,
             call.body_error.ok() ? Clean(request.report()) : call.body_error;
         if (!report.ok()) {
           // Only the store may know that the environment is not the caller's,
-          // which outranks a bad body. Any id serves to ask it.
-          return backend_.sessions().Get(
-              *target, "any",
-              [flaw = report.status(),
-               done = std::move(done)](const SessionsOr& found) mutable {
-                done(absl::IsNotFound(found.status()) ? found.status() : flaw);
+          // which outranks a bad body.
+          return backend_.sessions().CheckRegistered(
+              *target, [flaw = report.status(), done = std::move(done)](
+                           const absl::Status& found) mutable {
+                done(absl::IsNotFound(found) ? found : flaw);
               });
         }
         backend_.sessions().Report(
@@ -143,26 +174,69 @@ void Handlers::GetOverview(const v1::GetOverviewRequest& request,
                            Done done) {
   absl::StatusOr<Visibility> visibility = Narrow(call.caller, request.tenant());
   if (!visibility.ok()) return done(visibility.status());
-  surveys_.Post([this, response, &call, visibility = *std::move(visibility),
-                 done = std::move(done)](const absl::Status& admitted) mutable {
-    if (!admitted.ok()) return done(admitted);
-    if (absl::Now() > call.deadline) {
-      return done(Error(ErrorCode::kDeadlineExceeded, "the deadline passed"));
-    }
-    absl::StatusOr<std::vector<Glance>> survey = backend_.Survey(visibility);
-    if (!survey.ok()) return done(survey.status());
-    for (Glance& glance : *survey) {
-      v1::EnvironmentOverview* environment = response->add_environments();
-      *environment = std::move(glance.environment);
-      if (glance.sessions == nullptr) continue;
-      for (const auto& session : glance.sessions->all) {
-        environment->mutable_sessions()->UnsafeArenaAddAllocated(
-            Borrow(*session));
-      }
-      KeepAlive(std::move(glance.sessions), *response);
-    }
-    done(absl::OkStatus());
-  });
+  backend_.ReadView(
+      call, *visibility,
+      [response, done = std::move(done)](absl::StatusOr<View> view) mutable {
+        if (!view.ok()) return done(view.status());
+        Fill(*std::move(view), response);
+        done(absl::OkStatus());
+      });
+}
+
+void Handlers::GetReadModel(const v1::GetReadModelRequest& request,
+                            v1::EnvironmentReadModel* response,
+                            const Call& call, Done done) {
+  if (backend_.read_models() == nullptr)
+    return done(EdgeOnly("the read model"));
+  backend_.read_models()->GetReadModel(call, request, response,
+                                       std::move(done));
+}
+
+void Handlers::GetExplanation(const v1::GetExplanationRequest& request,
+                              v1::Explanation* response, const Call& call,
+                              Done done) {
+  if (backend_.read_models() == nullptr)
+    return done(EdgeOnly("the explanation"));
+  backend_.read_models()->GetExplanation(call, request, response,
+                                         std::move(done));
+}
+
+void Handlers::GetListing(const v1::GetListingRequest&,
+                          v1::ListResult* response, const Call& call,
+                          Done done) {
+  if (backend_.listings() == nullptr) return done(EdgeOnly("the listing"));
+  backend_.listings()->GetListing(call, response, std::move(done));
+}
+
+void Handlers::CreateEnvironment(const v1::CreateEnvironmentRequest& request,
+                                 v1::RegisteredEnvironment* response,
+                                 const Call& call, Done done) {
+  if (backend_.registry() == nullptr) return done(HostedOnly());
+  backend_.registry()->CreateEnvironment(call, request, response,
+                                         std::move(done));
+}
+
+void Handlers::ListEnvironments(const v1::ListEnvironmentsRequest&,
+                                v1::ListEnvironmentsResponse* response,
+                                const Call& call, Done done) {
+  if (backend_.registry() == nullptr) return done(HostedOnly());
+  backend_.registry()->ListEnvironments(call, response, std::move(done));
+}
+
+void Handlers::GetEnvironment(const v1::GetEnvironmentRequest& request,
+                              v1::RegisteredEnvironment* response,
+                              const Call& call, Done done) {
+  if (backend_.registry() == nullptr) return done(HostedOnly());
+  backend_.registry()->GetEnvironment(call, Trim(request.environment_id()),
+                                      response, std::move(done));
+}
+
+void Handlers::DeleteEnvironment(const v1::DeleteEnvironmentRequest& request,
+                                 v1::DeleteEnvironmentResponse*,
+                                 const Call& call, Done done) {
+  if (backend_.registry() == nullptr) return done(HostedOnly());
+  backend_.registry()->DeleteEnvironment(call, Trim(request.environment_id()),
+                                         std::move(done));
 }
 
 }  // namespace erun::status

@@ -4,8 +4,6 @@
 #include <string_view>
 
 #include "erun/status/v1/service.pb.h"
-#include "server/base/pool.h"
-#include "server/base/text.h"
 #include "server/service/backend.h"
 
 namespace erun::status {
@@ -35,8 +33,6 @@ class Handlers {
   absl::StatusOr<Visibility> Narrow(const Caller& caller,
                                     std::string_view tenant) const;
 
-  void Stop() { surveys_.Stop(); }
-
   // The same on every backend.
   void ListAISessions(const v1::ListAISessionsRequest& request,
                       v1::AISessionsResult* response, const Call& call,
@@ -47,46 +43,29 @@ class Handlers {
   void GetOverview(const v1::GetOverviewRequest& request,
                    v1::Overview* response, const Call& call, Done done);
 
-  // One backend's own.
+  // UNSUPPORTED where the backend lacks the part that they need.
   void GetReadModel(const v1::GetReadModelRequest& request,
                     v1::EnvironmentReadModel* response, const Call& call,
-                    Done done) {
-    backend_.GetReadModel(call, request, response, std::move(done));
-  }
+                    Done done);
   void GetExplanation(const v1::GetExplanationRequest& request,
-                      v1::Explanation* response, const Call& call, Done done) {
-    backend_.GetExplanation(call, request, response, std::move(done));
-  }
+                      v1::Explanation* response, const Call& call, Done done);
   void GetListing(const v1::GetListingRequest&, v1::ListResult* response,
-                  const Call& call, Done done) {
-    backend_.GetListing(call, response, std::move(done));
-  }
+                  const Call& call, Done done);
   void CreateEnvironment(const v1::CreateEnvironmentRequest& request,
                          v1::RegisteredEnvironment* response, const Call& call,
-                         Done done) {
-    backend_.CreateEnvironment(call, request, response, std::move(done));
-  }
+                         Done done);
   void ListEnvironments(const v1::ListEnvironmentsRequest&,
                         v1::ListEnvironmentsResponse* response,
-                        const Call& call, Done done) {
-    backend_.ListEnvironments(call, response, std::move(done));
-  }
+                        const Call& call, Done done);
   void GetEnvironment(const v1::GetEnvironmentRequest& request,
                       v1::RegisteredEnvironment* response, const Call& call,
-                      Done done) {
-    backend_.GetEnvironment(call, Trim(request.environment_id()), response,
-                            std::move(done));
-  }
+                      Done done);
   void DeleteEnvironment(const v1::DeleteEnvironmentRequest& request,
                          v1::DeleteEnvironmentResponse*, const Call& call,
-                         Done done) {
-    backend_.DeleteEnvironment(call, Trim(request.environment_id()),
-                               std::move(done));
-  }
+                         Done done);
 
  private:
   Backend& backend_;
-  Pool surveys_{2};
 };
 
 }  // namespace erun::status

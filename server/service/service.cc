@@ -1,5 +1,6 @@
 #include "server/service/service.h"
 
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -28,15 +29,11 @@ absl::Status Admit(const json::Method& method, const Call& call) {
 
 Service::Service(std::unique_ptr<Backend> backend)
     : backend_(std::move(backend)),
-      feeds_(std::make_unique<Feeds>([this](const Visibility& visibility) {
-        return backend_->Resurvey(visibility);
-      })),
+      feeds_(std::make_unique<Feeds>(
+          std::bind_front(&Backend::Follow, backend_.get()))),
       handlers_(std::make_unique<Handlers>(*backend_)) {}
 
-Service::~Service() {
-  Stop();
-  backend_ = nullptr;  // First, since it calls the feeds.
-}
+Service::~Service() { Stop(); }
 
 void Service::Invoke(const json::Method& method, const Call& call,
                      const google::protobuf::Message& request,
@@ -56,20 +53,16 @@ absl::StatusOr<std::unique_ptr<Stream>> Service::Watch(
   const absl::StatusOr<Visibility> visibility =
       handlers_->Narrow(call.caller, request.tenant());
   if (!visibility.ok()) return visibility.status();
-  // Not before the first watch, so that a one-off read starts no thread.
-  std::call_once(following_, [this] {
-    backend_->OnChange(
-        [this](std::string_view tenant) { feeds_->Changed(tenant); });
-  });
   return feeds_->Open(*visibility, call.caller.expires, std::move(wake));
 }
 
 void Service::CheckReady(Done done) { backend_->CheckReady(std::move(done)); }
 
+void Service::Tidy() { backend_->Tidy(); }
+
 void Service::Stop() {
   std::call_once(stopped_, [this] {
     feeds_->Stop();
-    handlers_->Stop();
     backend_->Stop();
   });
 }

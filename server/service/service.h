@@ -40,13 +40,16 @@ class Service {
   // Completes with OK if requests can be served now.
   void CheckReady(Done done);
 
+  // Lets go of what is cached for things that are gone.
+  void Tidy();
+
   // Ends the streams and completes the calls in flight. Blocks.
   void Stop();
 
  private:
-  std::once_flag following_, stopped_;
+  std::once_flag stopped_;
   std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Feeds> feeds_;
+  std::unique_ptr<Feeds> feeds_;  // Its sources go before their backend.
   std::unique_ptr<Handlers> handlers_;
 };
 

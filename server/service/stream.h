@@ -4,10 +4,10 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "erun/status/v1/service.pb.h"
+#include "google/protobuf/arena.h"
 
 namespace erun::status {
 
@@ -15,14 +15,17 @@ namespace erun::status {
 // once, on first use. Thread-safe.
 class Frame {
  public:
-  explicit Frame(v1::WatchResponse message) : message_(std::move(message)) {}
+  // For filling it, before it is shared. It is on an arena.
+  v1::WatchResponse& mutable_message() { return message_; }
 
   const v1::WatchResponse& message() const { return message_; }
   const std::string& json() const;
   const std::string& wire() const;
 
  private:
-  const v1::WatchResponse message_;
+  google::protobuf::Arena arena_;
+  v1::WatchResponse& message_ =
+      *google::protobuf::Arena::Create<v1::WatchResponse>(&arena_);
   mutable std::once_flag json_once_, wire_once_;
   mutable std::string json_, wire_;
 };

@@ -112,11 +112,9 @@ class FileSessionStore::Listing {
       reader.DoNotCache();
       return scanned;
     }
-    auto sessions = std::make_shared<Sessions>(target_);
-    for (const auto& entry : scan_.entries()) {
-      if (entry.value != nullptr) sessions->all.push_back(entry.value);
-    }
-    return sessions;
+    SessionSet::Edits all;
+    for (const auto& entry : scan_.entries()) all[entry.id] = entry.value;
+    return std::make_shared<Sessions>(target_, SessionSet().With(all));
   }
 
   static std::vector<std::string> IdsOf(
@@ -183,7 +181,7 @@ void FileSessionStore::Get(const Target& target, const std::string& session_id,
       auto sessions = std::make_shared<Sessions>(target);
       const SessionFiles files(ActivityFolder(target, root_));
       if (const auto record = files.Read(session_id)) {
-        sessions->all.push_back(
+        sessions->all = SessionSet().With(
             std::make_shared<v1::SessionOverview>(Resolve(target, *record)));
       }
       return sessions;

@@ -28,6 +28,10 @@ class FileSessionStore final : public SessionStore {
                    size_t limit = kMaxSessions);
   ~FileSessionStore() override;
 
+  void CheckRegistered(const Target&, Done done) override {
+    done(absl::OkStatus());
+  }
+
   // Completes inline if no file has changed. A session that has not changed
   // keeps its pointer from one list to the next.
   void List(const Target& target,

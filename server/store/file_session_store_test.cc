@@ -65,8 +65,8 @@ TEST(FileSessionStoreTest, SeesOthersWritesAndKeepsWhatDidNotChange) {
     rig.Put("b.json", R"({"event":"tool-use"})");
     const Snapshot after = rig.List();
     ASSERT_EQ(after->all.size(), 2);
-    EXPECT_EQ(after->all[0], before->all[0]);
-    EXPECT_EQ(after->all[1]->status().reason(), "working");
+    EXPECT_EQ(after->all.Find("a"), before->all.Find("a"));
+    EXPECT_EQ(after->all.Find("b")->status().reason(), "working");
   }
 }
 
@@ -89,8 +89,8 @@ TEST(FileSessionStoreTest, ABrokenRecordIsSkippedInAListAndAnErrorById) {
 
   const Snapshot sessions = rig.List();
   ASSERT_EQ(sessions->all.size(), 1);
-  EXPECT_EQ(sessions->all[0]->status().session_id(), "empty");
-  EXPECT_EQ(sessions->all[0]->status().state(), v1::AI_SESSION_STATE_IDLE);
+  EXPECT_EQ(sessions->all.Find("empty")->status().state(),
+            v1::AI_SESSION_STATE_IDLE);
   EXPECT_THAT(rig.Get("torn").status().message(), HasSubstr(torn));
   EXPECT_THAT(rig.Get("torn.json.fifo").status().message(),
               HasSubstr("not a regular file"));
@@ -101,8 +101,8 @@ TEST(FileSessionStoreTest, GivesWhatTheHookRemembers) {
   rig.Put("a.json", R"({"event":"notify","erunStatus":)"
                     "{\"waitReason\":\"question\",\"project\":\"/caf\xe9\"}}");
   const Snapshot sessions = rig.List();
-  EXPECT_EQ(sessions->all.at(0)->wait_reason(), v1::WAIT_REASON_QUESTION);
-  EXPECT_EQ(sessions->all.at(0)->project(), "/caf\ufffd");
+  EXPECT_EQ(sessions->all.Find("a")->wait_reason(), v1::WAIT_REASON_QUESTION);
+  EXPECT_EQ(sessions->all.Find("a")->project(), "/caf\ufffd");
 }
 
 TEST(FileSessionStoreTest, KnowsWhichEnvironmentsHaveSessions) {

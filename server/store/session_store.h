@@ -1,22 +1,32 @@
 #ifndef SERVER_STORE_SESSION_STORE_H_
 #define SERVER_STORE_SESSION_STORE_H_
 
+#include <cstddef>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "erun/status/v1/session.pb.h"
 #include "server/base/callback.h"
+#include "server/base/shared_set.h"
 #include "server/base/target.h"
 
 namespace erun::status {
+
+// The most that a report keeps of its tool, and of its exit reason.
+inline constexpr size_t kMaxTextBytes = 4096;
+
+inline const std::string& IdOfSession(const v1::SessionOverview& session) {
+  return session.status().session_id();
+}
+
+// Sessions in byte order of their ids.
+using SessionSet = SharedSet<v1::SessionOverview, IdOfSession>;
 
 // Some of an environment's sessions. Immutable, so readers share it.
 struct Sessions {
   // The environment by name, even if it was asked for by id.
   Target target;
-  // In byte order of their ids.
-  std::vector<std::shared_ptr<const v1::SessionOverview>> all;
+  SessionSet all;
 };
 
 // Keeps each AI session's last event. Thread-safe, and never blocks its caller.
@@ -25,6 +35,9 @@ struct Sessions {
 class SessionStore {
  public:
   virtual ~SessionStore() = default;
+
+  // Completes with OK, unless the environment is not in the store's registry.
+  virtual void CheckRegistered(const Target& target, Done done) = 0;
 
   // Gives every session. It reflects every write that returned before it began.
   virtual void List(const Target& target,

@@ -53,6 +53,10 @@ struct Environment {
                [&](auto done) { store.Get(target, id, std::move(done)); })
         .value();
   }
+  v1::AISessionStatus Status(const std::string& id) const {
+    const auto session = Get(id)->all.Find(id);
+    return session ? session->status() : v1::AISessionStatus();
+  }
   bool Has(const std::string& id) const { return !Get(id)->all.empty(); }
   std::vector<std::string> Ids() const {
     const Snapshot sessions = List();
@@ -76,7 +80,7 @@ TEST_P(SessionStoreSuite, NothingRecordedIsEmptyAndNamesItsTarget) {
   const auto rig = GetParam()();
   const Environment dev = Open(*rig);
   for (const Snapshot& sessions : {dev.List(), dev.Get("s")}) {
-    EXPECT_THAT(sessions->all, IsEmpty());
+    EXPECT_TRUE(sessions->all.empty());
     EXPECT_EQ(sessions->target, dev.target);
   }
 }
@@ -103,7 +107,7 @@ TEST_P(SessionStoreSuite, AReportIsWhatEveryLaterReadGives) {
     EXPECT_GE(ToTime(status.last_activity()), before);
     for (const Snapshot& sessions : {dev.List(), dev.Get("s")}) {
       ASSERT_EQ(sessions->all.size(), 1);
-      const v1::SessionOverview& read = *sessions->all[0];
+      const v1::SessionOverview& read = **sessions->all.begin();
       EXPECT_EQ(read.status().SerializeAsString(), status.SerializeAsString());
       EXPECT_EQ(read.wait_reason(), why);
       EXPECT_EQ((Target{read.tenant(), read.environment()}), dev.target);
@@ -118,7 +122,7 @@ TEST_P(SessionStoreSuite, OnlyTheToolIsCarriedForward) {
   killed.set_exit_code(0);
   killed.set_exit_reason("oom");
   EXPECT_EQ(dev.Report(killed).state(), v1::AI_SESSION_STATE_OOM_KILLED);
-  EXPECT_TRUE(dev.Get("s")->all.at(0)->status().has_exit_code());
+  EXPECT_TRUE(dev.Status("s").has_exit_code());
 
   const v1::AISessionStatus next = dev.Report(Event("s", kExit));
   EXPECT_EQ(next.tool(), "codex");
@@ -146,7 +150,7 @@ TEST_P(SessionStoreSuite, KeepsTextAsItIs) {
   report.set_exit_reason(text);
   report.set_exit_code(INT64_MIN);
   dev.Report(report);
-  const v1::AISessionStatus read = dev.Get("'\"\\%")->all.at(0)->status();
+  const v1::AISessionStatus read = dev.Status("'\"\\%");
   EXPECT_EQ(read.tool(), text);
   EXPECT_EQ(read.reason(), text);
   EXPECT_EQ(read.exit_code(), INT64_MIN);
@@ -161,7 +165,7 @@ TEST_P(SessionStoreSuite, EnvironmentsAreApart) {
     EXPECT_THAT(other.Ids(), IsEmpty());
     EXPECT_EQ(other.Report(Event("s", kExit)).tool(), "");
   }
-  EXPECT_EQ(dev.Get("s")->all.at(0)->status().reason(), "working");
+  EXPECT_EQ(dev.Status("s").reason(), "working");
 }
 
 TEST_P(SessionStoreSuite, ConcurrentReportsNeverLoseTheTool) {

@@ -107,8 +107,8 @@ def test_a_slow_reader_gets_a_reset_while_a_quick_one_misses_nothing(serve):
         lines = (json.loads(x)["result"] for x in slow.makefile("rb") if x.startswith(b"{"))
         assert next(lines)["reset"]
         # More than the kernel's buffers and the server's log together.
-        for number in range(400):
-            tool = str(number).ljust(40_000, "t")
+        for number in range(1200):
+            tool = str(number).ljust(4096, "t")
             server.report("host", "s", "notify", tool=tool)
             assert first(quick, "sessions")[0]["status"]["tool"] == tool
         slow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)

@@ -45,7 +45,7 @@ Visibility ShownBy(const Invocation& in) {
 // For a command that ends before a diagnosis could, or has no use for one.
 EdgeOptions WithoutDiagnoses(const Invocation& in) {
   EdgeOptions options = {.bound = in.target};
-  options.survey_diagnoses = false;
+  options.overview_diagnoses = false;
   return options;
 }
 

@@ -63,9 +63,10 @@ absl::StatusOr<v1::IdleStatus> ReadIdleStatus(const Target& target) {
   request.set_preview(true);
   std::promise<absl::Status> finished;
   const auto backend = NewEdgeBackend({.bound = target, .use_inotify = false});
-  backend->GetReadModel(call, request, model, [&finished](absl::Status status) {
-    finished.set_value(std::move(status));
-  });
+  backend->read_models()->GetReadModel(call, request, model,
+                                       [&finished](absl::Status status) {
+                                         finished.set_value(std::move(status));
+                                       });
   absl::Status status = finished.get_future().get();
   if (!status.ok()) return status;
   return model->idle();

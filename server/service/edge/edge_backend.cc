@@ -1,13 +1,10 @@
 #include "server/service/edge/edge_backend.h"
 
-#include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "server/base/text.h"
 #include "server/resolve/root_config.h"
@@ -16,6 +13,7 @@
 #include "server/service/borrow.h"
 #include "server/service/edge/lister.h"
 #include "server/service/edge/observer.h"
+#include "server/service/edge/viewer.h"
 #include "server/store/file_session_store.h"
 
 namespace erun::status {
@@ -51,7 +49,7 @@ void Compose(const Observation& seen, v1::EnvironmentReadModel& model) {
   }
 }
 
-class EdgeBackend final : public Backend {
+class EdgeBackend final : public Backend, ReadModels, Listings {
  public:
   explicit EdgeBackend(EdgeOptions options)
       : observer_(std::move(options)),
@@ -62,6 +60,8 @@ class EdgeBackend final : public Backend {
   ~EdgeBackend() override { observer_.Stop(); }
 
   SessionStore& sessions() override { return store_; }
+  ReadModels* read_models() override { return this; }
+  Listings* listings() override { return this; }
 
   void Locate(const Call& call, std::string_view tenant,
               std::string_view environment_id, Callback<Target> done) override {
@@ -89,25 +89,18 @@ class EdgeBackend final : public Backend {
 
   Visibility VisibleTo(const Caller& caller) const override {
     if (caller.tenant.empty()) return bound_;
-    // No tenant has that name, so another tenant's token sees nothing.
-    return {bound_.ShowsTenant(caller.tenant) ? caller.tenant : "/",
-            bound_.environment};
+    return {.tenant = caller.tenant,
+            .environment = bound_.environment,
+            .nothing = !bound_.ShowsTenant(caller.tenant)};
   }
 
-  absl::StatusOr<std::vector<Glance>> Survey(
-      const Visibility& visibility) override {
-    const auto snapshot = observer_.LoadSnapshot();
-    if (!snapshot.ok()) return snapshot.status();
-    std::vector<Glance> glances;
-    for (const auto& [target, environment] :
-         Surveyed((*snapshot)->config(), visibility)) {
-      glances.push_back(GlanceAt(target, environment, *snapshot));
-    }
-    return glances;
+  void ReadView(const Call& call, const Visibility& visibility,
+                Callback<View> done) override {
+    viewer_.ReadView(call, visibility, std::move(done));
   }
 
-  void OnChange(std::function<void(std::string_view)> changed) override {
-    observer_.OnChange([changed = std::move(changed)] { changed(""); });
+  std::unique_ptr<ViewSource> Follow(ViewSource::Options options) override {
+    return viewer_.Follow(std::move(options));
   }
 
   void CheckReady(Done done) override { done(observer_.locations().status()); }
@@ -172,8 +165,9 @@ class EdgeBackend final : public Backend {
                       absl::Status not_found, Callback<Target> done) {
     if (store_.KnownIfFresh(target) == true) return done(target);
     observer_.Post(
-        call, [this, target, not_found = std::move(not_found),
-               done = std::move(done)](const absl::Status& admitted) mutable {
+        call, "all environments",
+        [this, target, not_found = std::move(not_found),
+         done = std::move(done)](const absl::Status& admitted) mutable {
           if (!admitted.ok()) return done(admitted);
           if (!store_.Known(target)) return done(not_found);
           done(target);
@@ -191,53 +185,11 @@ class EdgeBackend final : public Backend {
     }
   }
 
-  // Returns what an overview shows. Null stands for one that is not configured.
-  std::map<Target, const Environment*> Surveyed(const Config& config,
-                                                const Visibility& visibility) {
-    std::map<Target, const Environment*> shown;
-    const auto show = [&](const Target& target) {
-      if (visibility.Shows(target)) shown.emplace(target, config.Find(target));
-    };
-    for (const auto& [target, environment] : config.environments) {
-      if (environment.listed || !environment.file.path.empty()) show(target);
-    }
-    const auto recorded = store_.Targets();
-    for (const Target& target : *recorded) show(target);
-    if (!bound_.tenant.empty() && !bound_.environment.empty()) {
-      show(observer_.options().bound);
-    }
-    return shown;
-  }
-
-  Glance GlanceAt(const Target& target, const Environment* environment,
-                  const std::shared_ptr<const Snapshot>& snapshot) {
-    Glance glance;
-    v1::EnvironmentOverview& overview = glance.environment;
-    overview.set_tenant(target.tenant);
-    overview.set_name(target.environment);
-    overview.set_state(ResolveState({}).state);
-    if (environment != nullptr) {
-      overview.set_type(environment->summary.type());
-      overview.set_error(environment->error.message());
-    }
-    if (environment != nullptr && environment->error.ok()) {
-      v1::IdleStatus idle;
-      Outline(observer_.Glimpse(snapshot, *environment).Assess(&idle),
-              &overview);
-    }
-    auto sessions = store_.Load(target);
-    if (!sessions.ok()) {
-      overview.set_error(sessions.status().message());
-      sessions = std::make_shared<const Sessions>(target);
-    }
-    glance.sessions = *std::move(sessions);
-    return glance;
-  }
-
   Observer observer_;
   const Visibility bound_;
   FileSessionStore store_;
   Lister lister_{observer_};
+  Viewer viewer_{observer_, store_};
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ struct EdgeOptions {
   bool refresh_cloud = false;
   bool use_inotify = true;
   // Whether an overview starts diagnoses and cloud readings for the next one.
-  bool survey_diagnoses = true;
+  bool overview_diagnoses = true;
   // Told of each diagnosis that ran, on any thread. The outcome is `deployed`,
   // `needs-recovery`, `not-installed`, `unknown` or `timeout`.
   std::function<void(std::string_view outcome, absl::Duration)> on_diagnosis;

@@ -17,8 +17,9 @@ namespace erun::status {
 void Lister::List(const Call& call, Visibility visible, v1::ListResult* listing,
                   Done done) {
   observer_.Post(
-      call, [this, visible = std::move(visible), listing,
-             done = std::move(done)](const absl::Status& admitted) mutable {
+      call, "all listings",
+      [this, visible = std::move(visible), listing,
+       done = std::move(done)](const absl::Status& admitted) mutable {
         const auto snapshot =
             admitted.ok() ? observer_.LoadSnapshot() : admitted;
         if (!snapshot.ok()) return done(snapshot.status());

@@ -32,6 +32,11 @@ absl::StatusOr<const Environment*> FindEnvironment(const TargetRequest& request,
   return environment;
 }
 
+// Whether an environment's power is read, and bears on its state.
+bool PowerDecides(const EdgeOptions& options, const Environment& environment) {
+  return options.refresh_cloud && environment.managed && environment.instance;
+}
+
 }  // namespace
 
 Evidence Observation::Assess(v1::IdleStatus* idle) const {
@@ -52,17 +57,20 @@ Observer::Observer(EdgeOptions options)
                 }),
       workers_{.timeout = options_.diagnosis_timeout,
                .max_age = options_.diagnosis_max_age,
-               .on_reading = [this] { listener_->Tell(); }},
+               .on_reading = [this] { announcer_->Announce(std::nullopt); }},
       diagnoses_(workers_, std::bind_front(&Observer::DiagnoseAndCount, this)),
       instances_(workers_, ReadInstance),
       aws_profiles_(workers_, CheckAwsProfile),
-      local_contexts_(workers_, ResolveLocalContext) {}
+      local_contexts_(workers_, ResolveLocalContext) {
+  watcher_->OnChange(
+      [announcer = announcer_] { announcer->Announce(std::nullopt); });
+}
 
 void Observer::GetSnapshot(const Call& call,
                            Callback<std::shared_ptr<const Snapshot>> done) {
   watcher_->Drain();
   if (auto snapshot = snapshot_.IfFresh()) return done(std::move(snapshot));
-  Post(call,
+  Post(call, "the config",
        [this, done = std::move(done)](const absl::Status& admitted) mutable {
          done(admitted.ok() ? LoadSnapshot() : admitted);
        });
@@ -137,26 +145,26 @@ void Observer::AddFiles(const Call& call, std::shared_ptr<Observation> seen,
   seen->summary = caches.summary.IfFresh();
   seen->files = caches.activity.IfFresh();
   if (seen->summary && seen->files) return done(std::move(seen));
-  Post(call, [&caches, seen = std::move(seen),
-              done = std::move(done)](const absl::Status& admitted) mutable {
-    if (!admitted.ok()) return done(admitted);
-    seen->summary = caches.summary.Get();
-    seen->files = caches.activity.Get();
-    done(std::move(seen));
-  });
+  std::string lane = seen->environment->target.Text();
+  Post(call, std::move(lane),
+       [&caches, seen = std::move(seen),
+        done = std::move(done)](const absl::Status& admitted) mutable {
+         if (!admitted.ok()) return done(admitted);
+         seen->summary = caches.summary.Get();
+         seen->files = caches.activity.Get();
+         done(std::move(seen));
+       });
 }
 
-Observation Observer::Glimpse(std::shared_ptr<const Snapshot> snapshot,
-                              const Environment& environment) {
+Observation Observer::ObserveAtOnce(std::shared_ptr<const Snapshot> snapshot,
+                                    const Environment& environment) {
   Observation seen = {watcher_, std::move(snapshot), &environment};
   seen.files = seen.snapshot->FilesOf(environment).activity.Get();
   if (!environment.deploy.context.empty()) {
-    if (options_.survey_diagnoses) diagnoses_.Refresh(environment.deploy);
     seen.diagnosis =
         diagnoses_.Recent(environment.deploy, absl::InfiniteDuration());
   }
-  if (options_.refresh_cloud && environment.managed && environment.instance) {
-    if (options_.survey_diagnoses) instances_.Refresh(*environment.instance);
+  if (PowerDecides(options_, environment)) {
     // A diagnosis is shown with its age. This is not, so it must be recent.
     seen.instance = instances_.Recent(*environment.instance,
                                       2 * kRefreshPeriod + workers_.timeout);
@@ -164,24 +172,29 @@ Observation Observer::Glimpse(std::shared_ptr<const Snapshot> snapshot,
   return seen;
 }
 
-void Observer::Post(const Call& call, Done work) {
-  pool_.Post([deadline = call.deadline,
-              work = std::move(work)](absl::Status admitted) mutable {
-    if (absl::Now() > deadline) {
-      admitted = Error(ErrorCode::kDeadlineExceeded,
-                       "the call's deadline passed while it waited");
-    }
-    work(std::move(admitted));
-  });
+void Observer::RefreshReadings(const Environment& environment) {
+  if (!options_.overview_diagnoses) return;
+  if (!environment.deploy.context.empty()) {
+    diagnoses_.Refresh(environment.deploy);
+  }
+  if (PowerDecides(options_, environment)) {
+    instances_.Refresh(*environment.instance);
+  }
 }
 
-void Observer::OnChange(std::function<void()> changed) {
-  listener_->Set(std::move(changed));
-  watcher_->OnChange([listener = listener_] { listener->Tell(); });
+void Observer::Post(const Call& call, std::string lane, Done work) {
+  pool_.Post({std::move(lane)},
+             [deadline = call.deadline,
+              work = std::move(work)](absl::Status admitted) mutable {
+               if (absl::Now() > deadline) {
+                 admitted = Error(ErrorCode::kDeadlineExceeded,
+                                  "the call's deadline passed while it waited");
+               }
+               work(std::move(admitted));
+             });
 }
 
 void Observer::Stop() {
-  listener_->Set(nullptr);
   workers_.Stop();
   pool_.Stop();
 }

@@ -18,6 +18,7 @@
 #include "server/resolve/target.h"
 #include "server/resolve/verdict.h"
 #include "server/service/call.h"
+#include "server/service/edge/announcer.h"
 #include "server/service/edge/edge_backend.h"
 
 namespace erun::status {
@@ -78,17 +79,16 @@ class Observer {
   void Observe(const Call& call, TargetRequest request, bool preview,
                Callback<std::shared_ptr<const Observation>> done);
 
-  // Observes with whatever readings there are, and has old ones made again in
-  // the background. Blocks on files only.
-  Observation Glimpse(std::shared_ptr<const Snapshot> snapshot,
-                      const Environment& environment);
+  // Observes with whatever readings there are. Blocks on files only.
+  Observation ObserveAtOnce(std::shared_ptr<const Snapshot> snapshot,
+                            const Environment& environment);
+
+  // Has an environment's old readings made again in the background.
+  void RefreshReadings(const Environment& environment);
 
   // Runs work that may block on files, unless the call's deadline passes first.
-  void Post(const Call& call, Done work);
-
-  // Has `changed` called whenever a file that was read changes, or a reading
-  // finishes.
-  void OnChange(std::function<void()> changed);
+  // `lane` names the files, as a Pool's lane.
+  void Post(const Call& call, std::string lane, Done work);
 
   // Completes the calls in flight, and refuses later ones. Blocks.
   void Stop();
@@ -100,6 +100,8 @@ class Observer {
   // An error if the process's variables do not say where erun's files are.
   const absl::StatusOr<Locations>& locations() const { return locations_; }
   FileWatcher& watcher() { return *watcher_; }
+  // Tells of each file that was read and changes, and each finished reading.
+  Announcer& announcer() { return *announcer_; }
   Pool& pool() { return pool_; }
 
   auto& instances() { return instances_; }
@@ -109,22 +111,6 @@ class Observer {
  private:
   using ObservationCallback = Callback<std::shared_ptr<const Observation>>;
 
-  class Listener {
-   public:
-    void Set(std::function<void()> changed) {
-      const std::lock_guard lock(mutex_);
-      changed_ = std::move(changed);
-    }
-    void Tell() {
-      const std::lock_guard lock(mutex_);
-      if (changed_) changed_();
-    }
-
-   private:
-    std::mutex mutex_;
-    std::function<void()> changed_;
-  };
-
   Diagnosis DiagnoseAndCount(const DeployQuery& query, Runner run) const;
   void AddReadings(const Call& call, std::shared_ptr<Observation> seen,
                    bool preview, ObservationCallback done);
@@ -133,16 +119,16 @@ class Observer {
 
   const EdgeOptions options_;
   const absl::StatusOr<Locations> locations_;
+  // A response may keep these two alive after Stop().
+  const std::shared_ptr<Announcer> announcer_ = std::make_shared<Announcer>();
   const std::shared_ptr<FileWatcher> watcher_;
   Cached<Snapshot> snapshot_;
-  Pool pool_{8};
+  Pool pool_{{.threads = 32, .threads_per_lane = 4}};
   Workers workers_;
   SharedRuns<DeployQuery, Diagnosis> diagnoses_;
   SharedRuns<InstanceQuery, v1::CloudContext> instances_;
   SharedRuns<std::string, v1::CloudProvider> aws_profiles_;
   SharedRuns<std::string, std::string> local_contexts_;
-  // Shared with the watcher, which a response may keep alive after Stop().
-  const std::shared_ptr<Listener> listener_ = std::make_shared<Listener>();
 };
 
 }  // namespace erun::status

@@ -1,17 +1,16 @@
 #include "server/service/hosted/hosted_backend.h"
 
 #include <functional>
-#include <future>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/time/clock.h"
+#include "absl/synchronization/mutex.h"
 #include "server/base/text.h"
 #include "server/service/hosted/registration.h"
-#include "server/service/hosted/survey_cache.h"
 #include "server/store/postgres/database.h"
 #include "server/store/postgres/listener.h"
 #include "server/store/postgres/postgres_store.h"
@@ -43,7 +42,7 @@ Callback<v1::RegisteredEnvironment> Into(v1::RegisteredEnvironment* response,
   };
 }
 
-class HostedBackend final : public Backend {
+class HostedBackend final : public Backend, EnvironmentRegistry {
  public:
   HostedBackend(std::unique_ptr<postgres::Database> database,
                 std::string listen_url)
@@ -51,6 +50,7 @@ class HostedBackend final : public Backend {
   ~HostedBackend() override { Stop(); }
 
   SessionStore& sessions() override { return store_; }
+  EnvironmentRegistry* registry() override { return this; }
 
   void Locate(const Call& call, std::string_view tenant,
               std::string_view environment_id, Callback<Target> done) override {
@@ -61,20 +61,15 @@ class HostedBackend final : public Backend {
     return {.tenant = caller.tenant};
   }
 
-  absl::StatusOr<std::vector<Glance>> Survey(
-      const Visibility& visibility) override {
-    return Read(visibility.tenant, std::nullopt);
+  void ReadView(const Call&, const Visibility& visibility,
+                Callback<View> done) override {
+    ReadInto({}, visibility.tenant, std::nullopt, std::move(done));
   }
 
-  absl::StatusOr<std::vector<Glance>> Resurvey(
-      const Visibility& visibility) override {
+  std::unique_ptr<ViewSource> Follow(ViewSource::Options options) override {
     // Each write wakes every listener, so a replica becomes one only for need.
     std::call_once(listen_once_, [this] { Listen(); });
-    return cache_.Get(visibility.tenant, absl::Now());
-  }
-
-  void OnChange(std::function<void(std::string_view)> changed) override {
-    changed_ = std::move(changed);
+    return std::make_unique<Source>(*this, std::move(options));
   }
 
   void CheckReady(Done done) override { database_->Check(std::move(done)); }
@@ -125,52 +120,104 @@ class HostedBackend final : public Backend {
   }
 
  private:
+  // Some environments by name, or else all.
+  using Names = std::optional<std::set<std::string>>;
+
+  // Reads again the environments that the listener names.
+  struct Source final : ViewSource {
+    Source(HostedBackend& backend, Options options)
+        : backend(backend), options(std::move(options)) {
+      const absl::MutexLock lock(backend.mutex_);
+      backend.sources_.insert(this);
+    }
+    ~Source() override {
+      const absl::MutexLock lock(backend.mutex_);
+      backend.sources_.erase(this);
+    }
+
+    void Read(Occasion, Callback<View> done) override {
+      Names names;
+      {
+        const absl::MutexLock lock(backend.mutex_);
+        names = stale;
+        if (backend.listening_) stale.emplace();
+      }
+      if (names && names->empty()) return done(view);
+      backend.ReadInto(
+          view, options.visibility.tenant, names,
+          [this, done = std::move(done)](absl::StatusOr<View> read) mutable {
+            if (read.ok()) {
+              view = *read;
+            } else {
+              const absl::MutexLock lock(backend.mutex_);
+              stale.reset();
+            }
+            done(std::move(read));
+          });
+    }
+
+    HostedBackend& backend;
+    const Options options;
+    Names stale;  // Guarded by the backend's mutex.
+    View view;
+  };
+
   void Listen() {
-    listener_.emplace(listen_url_, postgres::Listener::Events{
-                                       .changed =
-                                           [this](const Target& target) {
-                                             if (cache_.Changed(target)) {
-                                               changed_(target.tenant);
-                                             }
-                                           },
-                                       .listening =
-                                           [this](bool listening) {
-                                             cache_.SetListening(listening);
-                                             changed_("");
-                                           },
-                                   });
+    const auto changed = [this](const Target& target) {
+      const absl::MutexLock lock(mutex_);
+      for (Source* source : sources_) {
+        if (!source->options.visibility.Shows(target)) continue;
+        if (source->stale) source->stale->insert(target.environment);
+        source->options.changed();
+      }
+    };
+    const auto listening = [this](bool now) {
+      const absl::MutexLock lock(mutex_);
+      listening_ = now;
+      for (Source* source : sources_) {
+        source->stale.reset();
+        source->options.changed();
+      }
+    };
+    listener_.emplace(listen_url_,
+                      postgres::Listener::Events{changed, listening});
   }
 
-  SurveyCache::Glances Read(const std::string& tenant,
-                            const SurveyCache::Names& names) {
-    using Result = absl::StatusOr<std::vector<postgres::Surveyed>>;
-    std::promise<Result> promise;
-    std::future<Result> future = promise.get_future();
-    store_.Survey(tenant, names,
-                  [promise = std::move(promise)](Result result) mutable {
-                    promise.set_value(std::move(result));
-                  });
-    const Result found = future.get();
-    if (!found.ok()) return found.status();
-    std::vector<Glance> glances;
-    for (const auto& [type, sessions] : *found) {
-      Glance& glance = glances.emplace_back();
-      glance.environment.set_tenant(tenant);
-      glance.environment.set_name(sessions->target.environment);
-      glance.environment.set_type(type);
-      // The signals of a state exist only inside the environment.
-      glance.environment.set_state(v1::LIFECYCLE_STATE_UNKNOWN);
-      glance.sessions = sessions;
+  // Gives `view` with the named environments as they are now.
+  void ReadInto(const View& view, const std::string& tenant, const Names& names,
+                Callback<View> done) {
+    View::Edits edits;
+    for (const std::string& name : names.value_or(std::set<std::string>())) {
+      edits[{tenant, name}] = nullptr;
     }
-    return glances;
+    store_.ListAll(
+        tenant, names,
+        [view = names ? view : View(), edits = std::move(edits),
+         done = std::move(done)](
+            const absl::StatusOr<std::vector<postgres::TypedSessions>>&
+                found) mutable {
+          if (!found.ok()) return done(found.status());
+          for (const auto& [type, sessions] : *found) {
+            v1::EnvironmentOverview overview;
+            overview.set_tenant(sessions->target.tenant);
+            overview.set_name(sessions->target.environment);
+            overview.set_type(type);
+            // What decides a state exists only inside the environment.
+            overview.set_state(v1::LIFECYCLE_STATE_UNKNOWN);
+            edits[sessions->target] = std::make_shared<EnvironmentView>(
+                sessions->target, std::move(overview), sessions->all);
+          }
+          done(view.With(edits));
+        });
   }
 
   const std::unique_ptr<postgres::Database> database_;
   const std::string listen_url_;
   postgres::PostgresStore store_{*database_};
   postgres::Registry registry_{*database_};
-  SurveyCache cache_{std::bind_front(&HostedBackend::Read, this)};
-  std::function<void(std::string_view)> changed_;
+  absl::Mutex mutex_;
+  std::set<Source*> sources_ ABSL_GUARDED_BY(mutex_);
+  bool listening_ ABSL_GUARDED_BY(mutex_) = false;
   std::once_flag listen_once_;
   std::optional<postgres::Listener> listener_;
 };

@@ -51,12 +51,17 @@ v1::AISessionStatus StatusOf(const Row& row) {
 }
 
 // Groups rows that are in order of environment.
-std::vector<Surveyed> Group(const std::string& tenant, const Rows& rows) {
-  std::vector<Surveyed> environments;
+std::vector<TypedSessions> Group(const std::string& tenant, const Rows& rows) {
+  std::vector<TypedSessions> environments;
   std::shared_ptr<Sessions> sessions;
+  SessionSet::Edits found;
+  const auto finish = [&] {
+    if (sessions) sessions->all = SessionSet().With(std::exchange(found, {}));
+  };
   for (const Row& row : rows) {
     const std::string& name = *row[kEnvironment];
     if (!sessions || sessions->target.environment != name) {
+      finish();
       sessions = std::make_shared<Sessions>(Target{tenant, name});
       environments.push_back(
           {Spelled(row[kType], v1::EnvironmentType_MAX), sessions});
@@ -67,12 +72,20 @@ std::vector<Surveyed> Group(const std::string& tenant, const Rows& rows) {
     session->set_environment(name);
     *session->mutable_status() = StatusOf(row);
     session->set_wait_reason(WaitReasonOf(EventOf(row)));
-    sessions->all.push_back(std::move(session));
+    found[*row[kSessionId]] = std::move(session);
   }
+  finish();
   return environments;
 }
 
 }  // namespace
+
+void PostgresStore::CheckRegistered(const Target& target, Done done) {
+  // No session has an empty id, so only the environment's own row is read.
+  Read(target, "", [done = std::move(done)](const auto& found) mutable {
+    done(found.status());
+  });
+}
 
 void PostgresStore::List(const Target& target,
                          Callback<std::shared_ptr<const Sessions>> done) {
@@ -124,9 +137,9 @@ void PostgresStore::Report(const Target& target, v1::AISessionReport report,
       });
 }
 
-void PostgresStore::Survey(const std::string& tenant,
-                           const std::optional<std::set<std::string>>& names,
-                           Callback<std::vector<Surveyed>> done) {
+void PostgresStore::ListAll(const std::string& tenant,
+                            const std::optional<std::set<std::string>>& names,
+                            Callback<std::vector<TypedSessions>> done) {
   static const std::string kSql =
       SelectFrom("survey($1, string_to_array($2, ' '))");
   std::optional<std::string> words;

@@ -14,7 +14,7 @@
 namespace erun::status::postgres {
 
 // A registered environment with all its sessions.
-struct Surveyed {
+struct TypedSessions {
   v1::EnvironmentType type;
   std::shared_ptr<const Sessions> sessions;
 };
@@ -25,6 +25,7 @@ class PostgresStore final : public SessionStore {
  public:
   explicit PostgresStore(Database& database) : database_(database) {}
 
+  void CheckRegistered(const Target& target, Done done) override;
   void List(const Target& target,
             Callback<std::shared_ptr<const Sessions>> done) override;
   void Get(const Target& target, const std::string& session_id,
@@ -33,9 +34,9 @@ class PostgresStore final : public SessionStore {
               Callback<v1::AISessionStatus> done) override;
 
   // Gives those of `names` that the tenant has, or all it has, by name.
-  void Survey(const std::string& tenant,
-              const std::optional<std::set<std::string>>& names,
-              Callback<std::vector<Surveyed>> done);
+  void ListAll(const std::string& tenant,
+               const std::optional<std::set<std::string>>& names,
+               Callback<std::vector<TypedSessions>> done);
 
  private:
   void Read(const Target& target, std::optional<std::string> session_id,

@@ -1,0 +1,149 @@
+#include "server/service/edge/viewer.h"
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+#include "server/resolve/verdict.h"
+
+namespace erun::status {
+
+// Notes which environments have changed, and makes only those anew.
+class Viewer::Source final : public ViewSource, Announcer::Listener {
+ public:
+  Source(Viewer& viewer, Options options)
+      : viewer_(viewer), options_(std::move(options)) {
+    viewer_.observer_.announcer().Add(this);
+  }
+  ~Source() override { viewer_.observer_.announcer().Remove(this); }
+
+  void Read(Occasion occasion, Callback<View> done) override {
+    viewer_.observer_.pool().Post(
+        {"watches of " + options_.visibility.tenant},
+        [this, occasion,
+         done = std::move(done)](const absl::Status& admitted) mutable {
+          done(admitted.ok() ? Update(occasion) : admitted);
+        });
+  }
+
+ private:
+  void OnChange(const std::optional<Target>& target) override {
+    if (target && !options_.visibility.Shows(*target)) return;
+    {
+      const absl::MutexLock lock(mutex_);
+      if (!target) stale_.reset();
+      if (target && stale_) stale_->insert(*target);
+    }
+    options_.changed();
+  }
+
+  absl::StatusOr<View> Update(Occasion occasion) {
+    viewer_.observer_.watcher().DrainInBackground();
+    Targets stale;
+    {
+      const absl::MutexLock lock(mutex_);
+      if (occasion == Occasion::kChange) stale = std::move(stale_);
+      stale_.emplace();
+    }
+    absl::StatusOr<View> view = viewer_.Update(
+        view_, std::move(stale), options_.visibility, options_.runs_commands);
+    if (view.ok()) {
+      view_ = *view;
+    } else {
+      const absl::MutexLock lock(mutex_);
+      stale_.reset();
+    }
+    return view;
+  }
+
+  Viewer& viewer_;
+  const Options options_;
+  View view_;  // Only the read in flight touches it.
+  absl::Mutex mutex_;
+  Targets stale_ ABSL_GUARDED_BY(mutex_);
+};
+
+void Viewer::ReadView(const Call& call, Visibility visibility,
+                      Callback<View> done) {
+  observer_.Post(
+      call, "all overviews",
+      [this, visibility = std::move(visibility),
+       done = std::move(done)](const absl::Status& admitted) mutable {
+        if (!admitted.ok()) return done(admitted);
+        done(Update({}, std::nullopt, visibility,
+                    /*runs_commands=*/true));
+      });
+}
+
+std::unique_ptr<ViewSource> Viewer::Follow(ViewSource::Options options) {
+  return std::make_unique<Source>(*this, std::move(options));
+}
+
+absl::StatusOr<View> Viewer::Update(const View& view, Targets stale,
+                                    const Visibility& visibility,
+                                    bool runs_commands) {
+  const auto snapshot = observer_.LoadSnapshot();
+  if (!snapshot.ok()) return snapshot.status();
+  View::Edits edits;
+  if (stale) {
+    // An environment comes or goes only with a change to all.
+    std::erase_if(*stale,
+                  [&view](const Target& target) { return !view.Find(target); });
+  } else {
+    for (const View::Item& old : view) edits[old->target] = nullptr;
+    stale = Shown((*snapshot)->config(), visibility);
+  }
+  for (const Target& target : *stale) {
+    edits[target] = ViewOf(target, *snapshot, runs_commands);
+  }
+  return view.With(edits);
+}
+
+std::set<Target> Viewer::Shown(const Config& config,
+                               const Visibility& visibility) {
+  std::set<Target> shown;
+  const auto show = [&](const Target& target) {
+    if (visibility.Shows(target)) shown.insert(target);
+  };
+  for (const auto& [target, environment] : config.environments) {
+    if (environment.listed || !environment.file.path.empty()) show(target);
+  }
+  const auto recorded = store_.Targets();
+  for (const Target& target : *recorded) show(target);
+  const Target& bound = observer_.options().bound;
+  if (!bound.tenant.empty() && !bound.environment.empty()) show(bound);
+  return shown;
+}
+
+View::Item Viewer::ViewOf(const Target& target,
+                          const std::shared_ptr<const Snapshot>& snapshot,
+                          bool runs_commands) {
+  auto view = std::make_shared<EnvironmentView>(target);
+  v1::EnvironmentOverview& overview = view->overview;
+  overview.set_tenant(target.tenant);
+  overview.set_name(target.environment);
+  overview.set_state(ResolveState({}).state);
+  const Environment* environment = snapshot->config().Find(target);
+  if (environment != nullptr) {
+    overview.set_type(environment->summary.type());
+    overview.set_error(environment->error.message());
+  }
+  if (environment != nullptr && environment->error.ok()) {
+    if (runs_commands) observer_.RefreshReadings(*environment);
+    v1::IdleStatus idle;
+    Outline(observer_.ObserveAtOnce(snapshot, *environment).Assess(&idle),
+            &overview);
+  }
+  if (const auto sessions = store_.Load(target); sessions.ok()) {
+    view->sessions = (*sessions)->all;
+  } else {
+    overview.set_error(sessions.status().message());
+  }
+  return view;
+}
+
+}  // namespace erun::status

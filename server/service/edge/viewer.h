@@ -1,0 +1,49 @@
+#ifndef SERVER_SERVICE_EDGE_VIEWER_H_
+#define SERVER_SERVICE_EDGE_VIEWER_H_
+
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "absl/status/statusor.h"
+#include "server/base/callback.h"
+#include "server/base/target.h"
+#include "server/service/backend.h"
+#include "server/service/edge/observer.h"
+#include "server/store/file_session_store.h"
+
+namespace erun::status {
+
+// Makes the edge's views, for overviews and watches. Thread-safe, and never
+// blocks.
+class Viewer {
+ public:
+  Viewer(Observer& observer, FileSessionStore& store)
+      : observer_(observer), store_(store) {}
+
+  // As Backend's.
+  void ReadView(const Call& call, Visibility visibility, Callback<View> done);
+  std::unique_ptr<ViewSource> Follow(ViewSource::Options options);
+
+ private:
+  class Source;
+  // Some environments, or else all.
+  using Targets = std::optional<std::set<Target>>;
+
+  // Returns `view` with the `stale` environments as they are now. Blocks.
+  absl::StatusOr<View> Update(const View& view, Targets stale,
+                              const Visibility& visibility, bool runs_commands);
+  // Returns the environments that an overview has. Blocks.
+  std::set<Target> Shown(const Config& config, const Visibility& visibility);
+  // Blocks.
+  View::Item ViewOf(const Target& target,
+                    const std::shared_ptr<const Snapshot>& snapshot,
+                    bool runs_commands);
+
+  Observer& observer_;
+  FileSessionStore& store_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_SERVICE_EDGE_VIEWER_H_

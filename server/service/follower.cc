@@ -1,0 +1,60 @@
+#include "server/service/follower.h"
+
+#include <chrono>
+#include <future>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+
+namespace erun::status {
+
+Follower::Follower(Backend& backend, Visibility visibility, bool runs_commands,
+                   OnView on_view)
+    : on_view_(std::move(on_view)),
+      source_(backend.Follow({std::move(visibility), runs_commands,
+                              [this] {
+                                const absl::MutexLock lock(mutex_);
+                                due_ = true;
+                              }})),
+      thread_([this] { Run(); }) {}
+
+Follower::~Follower() {
+  {
+    const absl::MutexLock lock(mutex_);
+    due_ = stopped_ = true;
+  }
+  thread_.join();
+}
+
+void Follower::Run() {
+  using Occasion = ViewSource::Occasion;
+  using std::chrono::steady_clock;
+  Occasion occasion = Occasion::kStart;
+  steady_clock::time_point next_tick;
+  while (true) {
+    if (occasion != Occasion::kChange) {
+      next_tick = steady_clock::now() + ViewSource::kTickPeriod;
+    }
+    std::promise<absl::StatusOr<View>> promise;
+    std::future<absl::StatusOr<View>> read = promise.get_future();
+    source_->Read(occasion, [promise = std::move(promise)](
+                                absl::StatusOr<View> view) mutable {
+      promise.set_value(std::move(view));
+    });
+    if (const absl::StatusOr<View> view = read.get(); view.ok()) {
+      on_view_(*view);
+    }
+    absl::SleepFor(absl::FromChrono(ViewSource::kPause));
+
+    const absl::MutexLock lock(mutex_);
+    mutex_.AwaitWithTimeout(absl::Condition(&due_),
+                            absl::FromChrono(next_tick - steady_clock::now()));
+    if (stopped_) return;
+    due_ = false;
+    occasion =
+        steady_clock::now() < next_tick ? Occasion::kChange : Occasion::kTick;
+  }
+}
+
+}  // namespace erun::status

@@ -1,0 +1,45 @@
+#include "server/service/view.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace erun::status {
+namespace {
+
+std::string WithoutTicks(v1::EnvironmentOverview environment) {
+  if (environment.has_deploy()) {
+    environment.mutable_deploy()->clear_age_seconds();
+  }
+  environment.clear_last_heard_at();
+  return environment.SerializeAsString();
+}
+
+}  // namespace
+
+ViewDiff::ViewDiff(View before, View after)
+    : environments_(std::move(before), std::move(after)) {}
+
+std::optional<ViewDiff::Change> ViewDiff::Next() {
+  while (true) {
+    while (auto session = sessions_.Next()) {
+      if (!session->before || !session->after ||
+          session->before->SerializeAsString() !=
+              session->after->SerializeAsString()) {
+        return Change{environment_, *std::move(session)};
+      }
+    }
+    auto environment = environments_.Next();
+    if (!environment) return std::nullopt;
+    environment_ = *std::move(environment);
+    const auto& [before, after] = environment_;
+    if (!after) return Change{environment_};
+    sessions_ = {before ? before->sessions : SessionSet(), after->sessions};
+    if (!before ||
+        WithoutTicks(before->overview) != WithoutTicks(after->overview)) {
+      return Change{environment_};
+    }
+  }
+}
+
+}  // namespace erun::status
