@@ -1,13 +1,17 @@
 // erun-status: the command line.
 
 #include "client/cli/command.h"
-#include "client/cli/commands/activity_commands.h"
-#include "client/cli/commands/environment_commands.h"
+#include "client/cli/commands/activity.h"
+#include "client/cli/commands/environment.h"
+#include "client/cli/commands/environments.h"
 #include "client/cli/commands/exit_commands.h"
 #include "client/cli/commands/hooks_commands.h"
-#include "client/cli/commands/overview_commands.h"
-#include "client/cli/commands/registry_commands.h"
+#include "client/cli/commands/list.h"
+#include "client/cli/commands/mcp.h"
+#include "client/cli/commands/overview.h"
 #include "client/cli/commands/token_commands.h"
+#include "client/cli/commands/wait.h"
+#include "client/cli/commands/watch.h"
 #include "client/cli/parser.h"
 #include "server/base/bundled_files.h"
 
@@ -18,11 +22,15 @@ int main(int argc, char** argv) {
   // In the order of --help.
   for (const cli::Commands& more : {
            cli::OverviewCommands(),
+           cli::WatchCommands(),
+           cli::WaitCommands(),
+           cli::ListCommands(),
            cli::EnvironmentCommands(),
+           cli::McpCommands(),
            cli::ActivityCommands(),
            cli::HooksCommands(),
            cli::ExitCommands(),
-           cli::RegistryCommands(),
+           cli::EnvironmentsCommands(),
            cli::TokenCommands(),
        }) {
     commands.insert(commands.end(), more.begin(), more.end());

@@ -1,4 +1,4 @@
-#include "client/cli/commands/registry_commands.h"
+#include "client/cli/commands/environments.h"
 
 #include <iostream>
 #include <string>
@@ -107,7 +107,7 @@ absl::Status Delete(Invocation& in) {
 
 }  // namespace
 
-Commands RegistryCommands() {
+Commands EnvironmentsCommands() {
   return {
       {.name = "environments",
        .summary = "Manage a hosted server's environments",

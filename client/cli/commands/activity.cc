@@ -1,5 +1,5 @@
 // erun has these commands too, so their flags and their lines are erun's.
-#include "client/cli/commands/activity_commands.h"
+#include "client/cli/commands/activity.h"
 
 #include <algorithm>
 #include <cstdint>

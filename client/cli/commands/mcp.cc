@@ -1,0 +1,39 @@
+#include "client/cli/commands/mcp.h"
+
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "client/cli/commands/edge_flags.h"
+#include "server/service/service.h"
+#include "server/transport/mcp/mcp_stdio.h"
+
+namespace erun::status::cli {
+namespace {
+
+absl::Status Mcp(Invocation& in) {
+  absl::StatusOr<EdgeOptions> options = OptionsOf(in);
+  if (!options.ok()) return options.status();
+  options->bound = in.NamedTarget();
+  Service service(NewEdgeBackend(*std::move(options)));
+  ServeMcpOnStdio(service);
+  service.Stop();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Commands McpCommands() {
+  return {
+      {.name = "mcp",
+       .summary = "Serve the MCP tools on stdin and stdout",
+       .details = R"(
+For an MCP client to start. It serves the tools `environment` and `ai_sessions`
+from local files, until stdin ends.)",
+       .flags = {kRefreshCloud, kDiagnosisTimeout},
+       .action = Mcp,
+       .local_only = true},
+  };
+}
+
+}  // namespace erun::status::cli

@@ -1,0 +1,119 @@
+#include "client/cli/commands/watch.h"
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "client/cli/commands/read_overview.h"
+#include "client/cli/connect/mirror.h"
+#include "client/cli/render/overview_text.h"
+#include "client/cli/render/screen.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/proto_time.h"
+
+namespace erun::status::cli {
+namespace {
+
+std::string ClockTime(absl::Time time) {
+  return absl::FormatTime("%H:%M:%S", time, absl::LocalTimeZone());
+}
+
+absl::Status WatchForever(const Invocation& in, const OnMessage& on_message,
+                          const OnLost& on_lost) {
+  return FollowOverview(in, {.bound = in.target}, absl::InfiniteFuture(),
+                        on_message, on_lost);
+}
+
+absl::Status WatchAsJson(const Invocation& in) {
+  const auto print = [](const v1::WatchResponse& message) {
+    std::cout << InertJson(json::Encode(message)) << '\n';
+    return std::cout.flush().good();
+  };
+  return WatchForever(in, print, WarnOfOutage);
+}
+
+absl::Status WatchAsLog(const Invocation& in) {
+  Mirror mirror;
+  std::map<std::string, std::string> before;
+  const auto print = [&](const v1::WatchResponse& message) {
+    if (!mirror.Apply(message)) return true;
+    const std::string time = ClockTime(absl::Now());
+    const auto log = [&](std::string_view name, std::string_view state) {
+      std::cout << Inert(absl::StrCat(time, " ", name, ": ", state)) << '\n';
+    };
+    std::map<std::string, std::string> after = StateLines(mirror.overview());
+    for (const auto& [name, state] : after) {
+      const auto was = before.extract(name);
+      if (was.empty() || was.mapped() != state) log(name, state);
+    }
+    for (const auto& [name, state] : before) log(name, "removed");
+    before = std::move(after);
+    return std::cout.flush().good();
+  };
+  return WatchForever(in, print, WarnOfOutage);
+}
+
+absl::Status WatchOnScreen(const Invocation& in) {
+  Screen screen;
+  Mirror mirror;
+  auto overview = std::make_shared<const v1::Overview>();
+  absl::Time heard = absl::Now();
+  // How far the server's clock is ahead. A message only ever arrives late, so
+  // the largest reading is the best.
+  absl::Duration skew = -absl::InfiniteDuration();
+  const auto show = [&](const Cell& header) {
+    screen.Show([overview, header, skew](const Terminal& terminal) {
+      return absl::StrCat(
+          Table({{header}}, terminal), "\n",
+          OverviewText(*overview, absl::Now() + skew, terminal));
+    });
+  };
+  const std::string source =
+      in.remote.address.empty() ? "local files" : in.remote.address;
+  return WatchForever(
+      in,
+      [&](const v1::WatchResponse& message) {
+        heard = absl::Now();
+        skew = std::max(skew, ToTime(message.time()) - heard);
+        if (mirror.Apply(message)) {
+          overview = std::make_shared<const v1::Overview>(mirror.overview());
+          show({"Live from " + source + ". Ctrl-C ends it.", Tone::kDim});
+        }
+        return true;
+      },
+      [&](const absl::Status& cause) {
+        show({absl::StrCat("Disconnected, trying again. This is as of ",
+                           ClockTime(heard), ": ", cause.message()),
+              Tone::kBad});
+      });
+}
+
+absl::Status Watch(Invocation& in) {
+  if (in.json) return WatchAsJson(in);
+  return Terminal::OfStdout().interactive ? WatchOnScreen(in) : WatchAsLog(in);
+}
+
+}  // namespace
+
+Commands WatchCommands() {
+  return {
+      {.name = "watch",
+       .summary = "Keep the overview live",
+       .details = R"(
+In a terminal it fills the screen. In a pipe it prints a line for each change,
+and with --json each message of the stream. If the server goes away it says so,
+and connects again.)",
+       .action = Watch},
+  };
+}
+
+}  // namespace erun::status::cli
