@@ -21,6 +21,7 @@
 #include "server/base/loopback.h"
 #include "server/base/text.h"
 #include "server/flags.h"
+#include "server/platform/memory.h"
 #include "server/service/edge/edge_backend.h"
 #include "server/service/hosted/hosted_backend.h"
 #include "server/service/service.h"
@@ -83,13 +84,14 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Flags& flags,
 }
 
 absl::Status Serve(const Flags& flags) {
-  // Blocked before any thread starts, so that only sigwait() takes them.
+  // Blocked before any thread starts, so that only this one takes them.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
   sigaddset(&stop_signals, SIGTERM);
   sigaddset(&stop_signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  MemoryTrimmer trimmer;
 
   const auto authenticator = NewAuthenticator(flags.auth);
   if (!authenticator.ok()) return authenticator.status();
@@ -136,8 +138,11 @@ absl::Status Serve(const Flags& flags) {
   std::cout << "listening grpc=" << (*grpc)->address().ToString()
             << " http=" << (*http)->address().ToString() << '\n'
             << std::flush;
-  int received = 0;
-  sigwait(&stop_signals, &received);
+  constexpr timespec kTidyPeriod = {.tv_sec = 2};
+  while (sigtimedwait(&stop_signals, nullptr, &kTidyPeriod) < 0) {
+    service.Tidy();
+    trimmer.Trim();
+  }
   LogInfo("stopping");
   return absl::OkStatus();
 }

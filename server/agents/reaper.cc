@@ -46,7 +46,8 @@ std::optional<Claim> ClaimOf(const SessionRecord& record) {
 // the folder and one or two at each live agent.
 class Sweeper {
  public:
-  explicit Sweeper(const Target& target) : files_(ActivityFolder(target)) {}
+  Sweeper(FileWatcher& watcher, const Target& target)
+      : files_(ActivityFolder(target)), scan_(watcher, files_) {}
 
   void Sweep(const std::stop_token& stop) {
     try {
@@ -58,8 +59,8 @@ class Sweeper {
           agent.oom.StillAlive();
         }
       }
-      for (auto& [id, unused, claim] : scan_.entries()) {
-        if (claim && !claim->news_file.empty()) ReportNews(id, *claim);
+      for (auto& [id, claim] : claims_) {
+        if (!claim.news_file.empty()) ReportNews(id, claim);
       }
       last_error_.clear();
     } catch (const StoreError& error) {
@@ -75,19 +76,23 @@ class Sweeper {
     std::vector<std::string> sessions;
   };
 
-  // The hook writes by rename, so each of its events changes the folder.
   void Refresh() {
-    const FileStamp stamp = FileStamp::Of(files_.folder());
-    if (stamp_.Matches(stamp)) return;
-    scan_.Refresh(files_, files_.Ids(),
-                  [](const SessionRecord& record, const auto& /*before*/) {
-                    return ClaimOf(record);
-                  });
-    stamp_ = stamp;
+    bool changed = false;
+    // After an error, the next sweep resumes with what is left.
+    scan_
+        .ForEachChange([&](const SessionScan::Change& change) {
+          changed = true;
+          claims_.erase(change.id);
+          if (auto claim =
+                  change.record ? ClaimOf(*change.record) : std::nullopt) {
+            claims_.emplace(change.id, *std::move(claim));
+          }
+        })
+        .IgnoreError();
+    if (!changed) return;
     for (auto& [process, agent] : agents_) agent.sessions.clear();
-    for (const auto& [id, unused, claim] : scan_.entries()) {
-      if (!claim) continue;
-      agents_.try_emplace(claim->agent, OomWatch(claim->oom))
+    for (const auto& [id, claim] : claims_) {
+      agents_.try_emplace(claim.agent, OomWatch(claim.oom))
           .first->second.sessions.push_back(id);
     }
     std::erase_if(agents_, [](const auto& entry) {
@@ -128,21 +133,21 @@ class Sweeper {
   }
 
   const SessionFiles files_;
-  FileStamp stamp_;
-  SessionScan<std::optional<Claim>> scan_;
+  SessionScan scan_;
+  std::map<std::string, Claim> claims_;
   std::map<ProcessId, Watched> agents_;
   std::string last_error_;
 };
 
 // Makes `sweepers` those of the environments that there are now.
-void FindEnvironments(const Visibility& visibility,
+void FindEnvironments(FileWatcher& watcher, const Visibility& visibility,
                       std::map<Target, Sweeper>& sweepers) {
   std::map<Target, Sweeper> found;
   try {
     for (const Target& target : ActivityTargets()) {
       if (!visibility.Shows(target)) continue;
       found.insert(sweepers.extract(target));
-      found.try_emplace(target, target);
+      found.try_emplace(target, watcher, target);
     }
   } catch (const StoreError&) {
     return;  // Every read of a session reports the same failure.
@@ -151,12 +156,14 @@ void FindEnvironments(const Visibility& visibility,
 }
 
 void Run(const std::stop_token& stop, const Visibility& visibility) {
+  FileWatcher watcher(/*use_inotify=*/true);
   std::map<Target, Sweeper> sweepers;
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any stopped;
   while (!stop.stop_requested()) {
-    FindEnvironments(visibility, sweepers);
+    watcher.Drain();
+    FindEnvironments(watcher, visibility, sweepers);
     for (auto& [target, sweeper] : sweepers) sweeper.Sweep(stop);
     stopped.wait_for(lock, stop, kInterval, [] { return false; });
   }

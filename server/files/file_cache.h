@@ -7,9 +7,10 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
 #include "server/files/file_reader.h"
 #include "server/files/file_watcher.h"
 
@@ -21,31 +22,38 @@ template <typename T>
 class Cached {
  public:
   // `load` must look at files only through its argument. Errors are part of T.
-  Cached(FileWatcher& watcher, std::function<T(FileReader&)> load)
-      : watcher_(watcher), load_(std::move(load)) {}
+  // `on_stale` is as a FileReader's, for each snapshot.
+  Cached(FileWatcher& watcher, std::function<T(FileReader&)> load,
+         std::function<void()> on_stale = nullptr)
+      : watcher_(watcher),
+        load_(std::move(load)),
+        on_stale_(std::move(on_stale)) {}
 
-  // Returns the snapshot, or null if it must be loaded. Does not block.
+  // Returns the snapshot, or null if that takes a look at a file. Does not
+  // block.
   std::shared_ptr<const T> IfFresh() const {
-    std::unique_lock lock(mutex_);
-    std::shared_ptr<const Entry> entry = entry_;
-    lock.unlock();
-    if (entry == nullptr || !entry->reader->Unchanged()) return nullptr;
-    const T* value = &entry->value;
-    return {std::move(entry), value};
+    const std::shared_ptr<const Entry> entry = Last();
+    return entry && entry->reader->IsWatched() ? IfUnchanged(entry) : nullptr;
   }
 
   // Returns the snapshot, loading it if need be. Call it on a Pool.
   std::shared_ptr<const T> Get() {
-    if (auto value = IfFresh()) return value;
-    const std::lock_guard loading(load_mutex_);
-    if (auto value = IfFresh()) return value;
-    auto reader = std::make_unique<FileReader>(watcher_);
+    if (auto value = IfUnchanged(Last())) return value;
+    const absl::MutexLock loading(load_mutex_);
+    if (auto value = IfUnchanged(Last())) return value;
+    auto reader = std::make_unique<FileReader>(watcher_, on_stale_);
     T value = load_(*reader);
     auto entry = std::make_shared<Entry>(std::move(reader), std::move(value));
     std::shared_ptr<const Entry> old;  // Freed outside the lock.
-    const std::lock_guard lock(mutex_);
+    const absl::MutexLock lock(mutex_);
     old = std::exchange(entry_, entry);
     return {entry, &entry->value};
+  }
+
+  // Whether it holds a snapshot that is known to be outdated. Does not block.
+  bool IsStale() const {
+    const std::shared_ptr<const Entry> entry = Last();
+    return entry && entry->reader->IsStale();
   }
 
  private:
@@ -54,11 +62,23 @@ class Cached {
     T value;
   };
 
+  std::shared_ptr<const Entry> Last() const {
+    const absl::MutexLock lock(mutex_);
+    return entry_;
+  }
+
+  static std::shared_ptr<const T> IfUnchanged(
+      const std::shared_ptr<const Entry>& entry) {
+    if (entry == nullptr || !entry->reader->Unchanged()) return nullptr;
+    return {entry, &entry->value};
+  }
+
   FileWatcher& watcher_;
   const std::function<T(FileReader&)> load_;
-  std::mutex load_mutex_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Entry> entry_;
+  const std::function<void()> on_stale_;
+  absl::Mutex load_mutex_;  // Lets one thread load at a time.
+  mutable absl::Mutex mutex_ ABSL_ACQUIRED_AFTER(load_mutex_);
+  std::shared_ptr<const Entry> entry_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace erun::status

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <functional>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
@@ -15,7 +17,6 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "server/base/store_error.h"
-#include "server/platform/files.h"
 
 namespace erun::status {
 namespace {
@@ -26,13 +27,18 @@ FileKind KindOfMode(mode_t mode) {
   return S_ISLNK(mode) ? FileKind::kSymlink : FileKind::kOther;
 }
 
+bool AllHold(const std::vector<std::function<bool()>>& conditions) {
+  return std::ranges::all_of(conditions,
+                             [](const auto& holds) { return holds(); });
+}
+
+}  // namespace
+
 FileKind KindOfEntry(const std::string& path) {
   struct stat info{};
   return lstat(path.c_str(), &info) == 0 ? KindOfMode(info.st_mode)
                                          : FileKind::kMissing;
 }
-
-}  // namespace
 
 FileStamp FileStamp::Of(const std::string& path) {
   struct stat info{};
@@ -54,6 +60,11 @@ bool FileStamp::Matches(const FileStamp& current) const {
          size == current.size && changed_ns == current.changed_ns;
 }
 
+FileReader::FileReader(FileWatcher& watcher, std::function<void()> on_stale)
+    : watches_(watcher, [this, on_stale = std::move(on_stale)](auto /*entry*/) {
+        if (!stale_.exchange(true) && on_stale) on_stale();
+      }) {}
+
 absl::StatusOr<std::string> FileReader::Read(const std::string& path,
                                              size_t max_bytes) {
   return ReadTracked(path, {.max_bytes = max_bytes});
@@ -67,53 +78,44 @@ absl::StatusOr<std::string> FileReader::ReadTail(const std::string& path,
 absl::StatusOr<std::vector<FileReader::Entry>> FileReader::List(
     const std::string& path) {
   Track(path, Inotify::kEntries);
-  return Entries(path);
-}
-
-absl::StatusOr<std::vector<FileReader::Entry>> FileReader::ListWithContents(
-    const std::string& path) {
-  const bool watched = Track(path, Inotify::kContents);
-  absl::StatusOr<std::vector<Entry>> entries = Entries(path);
-  if (!entries.ok()) return entries;
-  for (const Entry& entry : *entries) {
-    if (watched && entry.kind != FileKind::kSymlink) continue;
-    const std::string file = absl::StrCat(path, "/", entry.name);
-    stamps_.emplace_back(file, FileStamp::Of(file));
-  }
-  return entries;
+  return ListUntracked(path);
 }
 
 FileKind FileReader::Kind(const std::string& path) {
   const Coverage route = WatchRoute(path);
   const FileKind kind = FileStamp::Of(path).kind;
-  if (route == Coverage::kUnwatchable) kinds_.emplace_back(path, kind);
+  if (route == Coverage::kUnwatchable) {
+    RequireBlocking([path, kind] { return FileStamp::Of(path).kind == kind; });
+  }
   return kind;
 }
 
-bool FileReader::Unchanged() const {
-  const auto same_stamp = [](const auto& seen) {
-    return seen.second.Matches(FileStamp::Of(seen.first));
-  };
-  const auto same_kind = [](const auto& seen) {
-    return seen.second == FileStamp::Of(seen.first).kind;
-  };
-  return !stale_ && std::ranges::all_of(stamps_, same_stamp) &&
-         std::ranges::all_of(kinds_, same_kind);
+void FileReader::Require(std::function<bool()> holds) {
+  conditions_.push_back(std::move(holds));
 }
 
-bool FileReader::Track(const std::string& path, Inotify::Changes changes) {
+void FileReader::RequireBlocking(std::function<bool()> holds) {
+  looks_.push_back(std::move(holds));
+}
+
+bool FileReader::IsStale() const { return stale_ || !AllHold(conditions_); }
+
+bool FileReader::Unchanged() const { return !IsStale() && AllHold(looks_); }
+
+void FileReader::Track(const std::string& path, Inotify::Changes changes) {
   Coverage coverage = WatchRoute(path);
   // The file's own watch sees a write through a hard link or a bind mount.
-  if (coverage == Coverage::kWatched) coverage = Watch(path, changes, "");
-  if (coverage != Coverage::kUnwatchable) return true;
-  stamps_.emplace_back(path, FileStamp::Of(path));
-  return false;
+  if (coverage == Coverage::kWatched) coverage = watches_.Watch(path, changes);
+  if (coverage != Coverage::kUnwatchable) return;
+  RequireBlocking([path, stamp = FileStamp::Of(path)] {
+    return stamp.Matches(FileStamp::Of(path));
+  });
 }
 
 FileReader::Coverage FileReader::WatchRoute(const std::string& path) {
   if (path == "/") return Coverage::kWatched;
   const size_t slash = path.rfind('/');
-  if (!watcher_.inotify_ || slash == std::string::npos) {
+  if (!watches_.has_inotify() || slash == std::string::npos) {
     return Coverage::kUnwatchable;
   }
   if (const auto known = routes_.find(path); known != routes_.end()) {
@@ -123,7 +125,8 @@ FileReader::Coverage FileReader::WatchRoute(const std::string& path) {
   const std::string parent = path.substr(0, std::max<size_t>(slash, 1));
   Coverage coverage = WatchRoute(parent);
   if (coverage == Coverage::kWatched) {
-    coverage = Watch(parent, Inotify::kEntries, path.substr(slash + 1));
+    coverage =
+        watches_.Watch(parent, Inotify::kEntries, path.substr(slash + 1));
   }
   if (coverage == Coverage::kWatched) {
     const FileKind kind = KindOfEntry(path);
@@ -131,19 +134,6 @@ FileReader::Coverage FileReader::WatchRoute(const std::string& path) {
     if (kind == FileKind::kSymlink) coverage = Coverage::kUnwatchable;
   }
   return routes_[path] = coverage;
-}
-
-FileReader::Coverage FileReader::Watch(const std::string& path,
-                                       Inotify::Changes changes,
-                                       const std::string& name) {
-  const int descriptor = watcher_.Watch(path, changes, name, &stale_);
-  if (descriptor < 0) {
-    // If it has just gone, its parent's watch has seen that.
-    return errno == ENOENT ? Coverage::kMissing : Coverage::kUnwatchable;
-  }
-  interests_.emplace(descriptor, name);
-  return IsOnRemoteFileSystem(path) ? Coverage::kUnwatchable
-                                    : Coverage::kWatched;
 }
 
 absl::StatusOr<std::string> FileReader::ReadTracked(
@@ -162,7 +152,7 @@ absl::StatusOr<std::string> FileReader::ReadTracked(
   }
 }
 
-absl::StatusOr<std::vector<FileReader::Entry>> FileReader::Entries(
+absl::StatusOr<std::vector<FileReader::Entry>> FileReader::ListUntracked(
     const std::string& path) {
   DIR* folder = opendir(path.c_str());
   if (folder == nullptr) return Failure(path);

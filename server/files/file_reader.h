@@ -4,10 +4,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
-#include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,6 +16,9 @@
 namespace erun::status {
 
 enum class FileKind : uint8_t { kMissing, kFile, kDirectory, kSymlink, kOther };
+
+// Of the entry itself: a symlink is not followed.
+FileKind KindOfEntry(const std::string& path);
 
 // Tells one version of a file from another, without reading it.
 struct FileStamp {
@@ -35,7 +37,8 @@ struct FileStamp {
 };
 
 // Reads files for one snapshot, and remembers what it looked at, what was
-// missing included. Paths are absolute. Only Unchanged() is thread-safe.
+// missing included. Paths are absolute. Once the reading is over, the
+// const members are thread-safe.
 class FileReader {
  public:
   struct Entry {
@@ -45,9 +48,10 @@ class FileReader {
 
   static constexpr size_t kMaxFileBytes = 1 << 20;
 
-  explicit FileReader(FileWatcher& watcher) : watcher_(watcher) {}
-  FileReader(const FileReader&) = delete;
-  ~FileReader() { watcher_.Unwatch(interests_, &stale_); }
+  // `on_stale`, if given, is called once inside Drain(), when inotify tells of
+  // the first change.
+  explicit FileReader(FileWatcher& watcher,
+                      std::function<void()> on_stale = nullptr);
 
   // Returns a file's bytes. The error is NotFound if it is missing,
   // FailedPrecondition if it is too large or no regular file, else Internal,
@@ -62,9 +66,8 @@ class FileReader {
   // kinds are tracked.
   absl::StatusOr<std::vector<Entry>> List(const std::string& path);
 
-  // As List(), and tracks the entries' contents too, so that the caller may
-  // read them by other means.
-  absl::StatusOr<std::vector<Entry>> ListWithContents(const std::string& path);
+  // The same, but tracks nothing.
+  absl::StatusOr<std::vector<Entry>> ListUntracked(const std::string& path);
 
   // Returns what `path` leads to, following symlinks.
   FileKind Kind(const std::string& path);
@@ -73,29 +76,36 @@ class FileReader {
   // can pass with no change to a file.
   void DoNotCache() { stale_ = true; }
 
-  // Whether all that was looked at is as it was, as of the last Drain().
+  // Makes the snapshot last only while `holds` does, for what no file tells.
+  // The first kind is asked on network threads, so it must not block.
+  void Require(std::function<bool()> holds);
+  void RequireBlocking(std::function<bool()> holds);
+
+  // The rest answer as of the last Drain().
+
+  // Whether a change can be told without a look at any file.
+  bool IsWatched() const { return looks_.empty(); }
+  // Whether it is known, without such a look, that something changed.
+  bool IsStale() const;
+  // Whether all that was looked at is as it was. Blocks unless IsWatched().
   bool Unchanged() const;
 
  private:
-  enum class Coverage : uint8_t { kWatched, kMissing, kUnwatchable };
+  using Coverage = FileWatcher::Subscription::Coverage;
 
-  // Arranges to notice a change to `path`. Returns false if that takes stamps.
-  bool Track(const std::string& path, Inotify::Changes changes);
+  // Arranges to notice a change to `path`.
+  void Track(const std::string& path, Inotify::Changes changes);
   // Watches each step of `path` in its parent folder.
   Coverage WatchRoute(const std::string& path);
-  Coverage Watch(const std::string& path, Inotify::Changes changes,
-                 const std::string& name);
   absl::StatusOr<std::string> ReadTracked(const std::string& path,
                                           const ReadOptions& options);
-  absl::StatusOr<std::vector<Entry>> Entries(const std::string& path);
   absl::Status Failure(const std::string& path);
 
-  FileWatcher& watcher_;
   std::atomic<bool> stale_ = false;
-  std::set<FileWatcher::Interest> interests_;
   std::map<std::string, Coverage> routes_;
-  std::vector<std::pair<std::string, FileStamp>> stamps_;
-  std::vector<std::pair<std::string, FileKind>> kinds_;
+  std::vector<std::function<bool()>> conditions_;
+  std::vector<std::function<bool()>> looks_;  // The conditions that may block.
+  FileWatcher::Subscription watches_;         // Last, since it sets `stale_`.
 };
 
 }  // namespace erun::status

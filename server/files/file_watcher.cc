@@ -1,11 +1,13 @@
 #include "server/files/file_watcher.h"
 
+#include <cerrno>
+#include <mutex>
 #include <string>
-#include <utility>
+#include <string_view>
+
+#include "server/platform/files.h"
 
 namespace erun::status {
-
-FileWatcher::FileWatcher(bool use_inotify) : inotify_(use_inotify) {}
 
 FileWatcher::~FileWatcher() {
   if (!thread_.joinable()) return;
@@ -17,71 +19,82 @@ void FileWatcher::Drain() {
   if (!inotify_) return;
   // The lock covers the read: an event that another thread has taken must be
   // applied before this one goes on.
-  const std::lock_guard lock(mutex_);
-  bool changed = false;
-  inotify_.Read([&](int descriptor, std::string_view name) {
-    changed |= Dispatch(descriptor, name);
+  const absl::MutexLock lock(mutex_);
+  inotify_.Read([this](int descriptor, std::string_view name) {
+    mutex_.AssertHeld();
+    Dispatch(descriptor, name);
   });
-  if (changed && changed_) changed_();
-}
-
-void FileWatcher::OnChange(std::function<void()> changed) {
-  const std::lock_guard lock(mutex_);
-  changed_ = std::move(changed);
 }
 
 void FileWatcher::DrainInBackground() {
-  const std::lock_guard lock(mutex_);
-  if (!inotify_ || thread_.joinable()) return;
-  thread_ = std::thread([this] {
-    while (inotify_.Wait()) Drain();
+  if (!inotify_) return;
+  std::call_once(thread_once_, [this] {
+    thread_ = std::thread([this] {
+      while (inotify_.Wait()) Drain();
+    });
   });
 }
 
-int FileWatcher::Watch(const std::string& path, Inotify::Changes changes,
-                       std::string_view name, Flag* stale) {
-  const std::lock_guard lock(mutex_);
-  const int descriptor = inotify_.Watch(path, changes);
-  if (descriptor >= 0) {
-    interests_[{descriptor, std::string(name)}].insert(stale);
-  }
-  return descriptor;
-}
-
-void FileWatcher::Unwatch(const std::set<Interest>& interests, Flag* stale) {
-  const std::lock_guard lock(mutex_);
-  for (const Interest& interest : interests) {
-    const auto found = interests_.find(interest);
-    found->second.erase(stale);
-    if (!found->second.empty()) continue;
-    interests_.erase(found);
-    const auto other = interests_.lower_bound({interest.first, ""});
-    if (other == interests_.end() || other->first.first != interest.first) {
-      inotify_.Unwatch(interest.first);
-    }
-  }
-}
-
-bool FileWatcher::Dispatch(int descriptor, std::string_view name) {
-  bool changed = false;
-  const auto mark = [&changed](auto first, auto last) {
+void FileWatcher::Dispatch(int descriptor, std::string_view name) {
+  const auto tell = [name](auto first, auto last) {
     for (; first != last; ++first) {
-      for (Flag* stale : first->second) changed |= !stale->exchange(true);
+      for (const Subscription* each : first->second) each->on_change_(name);
     }
   };
   if (descriptor < 0) {  // The queue overflowed, so anything may have changed.
-    mark(interests_.begin(), interests_.end());
+    tell(interests_.begin(), interests_.end());
   } else if (name.empty()) {  // The watched thing itself.
-    mark(interests_.lower_bound({descriptor, ""}),
+    tell(interests_.lower_bound({descriptor, ""}),
          interests_.lower_bound({descriptor + 1, ""}));
   } else {
     for (const std::string_view key : {name, std::string_view()}) {
       const auto [first, last] =
           interests_.equal_range({descriptor, std::string(key)});
-      mark(first, last);
+      tell(first, last);
     }
   }
-  return changed;
+}
+
+bool FileWatcher::IsOfInterest(int descriptor) const {
+  const auto found = interests_.lower_bound({descriptor, ""});
+  return found != interests_.end() && found->first.first == descriptor;
+}
+
+FileWatcher::Subscription::~Subscription() {
+  const absl::MutexLock lock(watcher_.mutex_);
+  for (const Interest& interest : interests_) {
+    const auto found = watcher_.interests_.find(interest);
+    found->second.erase(this);
+    if (!found->second.empty()) continue;
+    watcher_.interests_.erase(found);
+    if (watcher_.IsOfInterest(interest.first)) continue;
+    watcher_.inotify_.Unwatch(interest.first);
+    ++watcher_.watches_removed_;
+  }
+}
+
+FileWatcher::Subscription::Coverage FileWatcher::Subscription::Watch(
+    const std::string& path, Inotify::Changes changes,
+    const std::string& name) {
+  while (true) {
+    // Outside the lock, which every request takes, since the path may hang.
+    const uint64_t removed = watcher_.watches_removed_;
+    const int descriptor = watcher_.inotify_.Watch(path, changes);
+    if (descriptor < 0) {
+      // If it has just gone, its parent's watch has seen that.
+      return errno == ENOENT ? Coverage::kMissing : Coverage::kUnwatchable;
+    }
+    const absl::MutexLock lock(watcher_.mutex_);
+    // Meanwhile its last subscriber may have removed this very watch.
+    if (watcher_.IsOfInterest(descriptor) ||
+        removed == watcher_.watches_removed_) {
+      watcher_.interests_[{descriptor, name}].insert(this);
+      interests_.emplace(descriptor, name);
+      break;
+    }
+  }
+  return IsOnRemoteFileSystem(path) ? Coverage::kUnwatchable
+                                    : Coverage::kWatched;
 }
 
 }  // namespace erun::status

@@ -12,47 +12,71 @@
 #include <thread>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
 #include "server/platform/inotify.h"
 
 namespace erun::status {
 
-// One inotify instance, which marks snapshots stale. Thread-safe.
+// One inotify instance, which tells caches of changes. Thread-safe.
 class FileWatcher {
  public:
-  // Without inotify, by choice or not, snapshots check their files instead.
-  explicit FileWatcher(bool use_inotify);
+  class Subscription;
+
+  // Without inotify, by choice or not, caches check their files instead.
+  explicit FileWatcher(bool use_inotify) : inotify_(use_inotify) {}
   ~FileWatcher();
 
-  // Takes in every change made so far. Each request calls this first, since
-  // waiting for a thread to notice would race.
+  // Passes on every change made so far. Each request calls this first, since
+  // waiting for a thread to notice would race. It does not block.
   void Drain();
 
   // From now on drains without being asked too.
   void DrainInBackground();
 
-  // Calls `changed` whenever a snapshot goes stale. It must not block or drain.
-  void OnChange(std::function<void()> changed);
-
  private:
-  friend class FileReader;
-  using Flag = std::atomic<bool>;
   // A watch descriptor, and the entry of that folder that matters. An empty
   // name means the watched thing itself, and all of a folder's entries.
   using Interest = std::pair<int, std::string>;
 
-  // Sets `stale` upon a change. Returns the watch descriptor, or -1 and errno.
-  int Watch(const std::string& path, Inotify::Changes changes,
-            std::string_view name, Flag* stale);
-  void Unwatch(const std::set<Interest>& interests, Flag* stale);
-
-  // Marks the snapshots that an event concerns. Returns whether any was fresh.
-  bool Dispatch(int descriptor, std::string_view name);
+  void Dispatch(int descriptor, std::string_view name)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool IsOfInterest(int descriptor) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
   const Inotify inotify_;
-  std::mutex mutex_;
-  std::map<Interest, std::set<Flag*>> interests_;
-  std::function<void()> changed_;
+  absl::Mutex mutex_;
+  std::map<Interest, std::set<Subscription*>> interests_
+      ABSL_GUARDED_BY(mutex_);
+  std::atomic<uint64_t> watches_removed_ = 0;  // Changes under the lock.
+  std::once_flag thread_once_;
   std::thread thread_;
+};
+
+// The watches of one cache. Not thread-safe.
+class FileWatcher::Subscription {
+ public:
+  enum class Coverage : uint8_t { kWatched, kMissing, kUnwatchable };
+
+  // `on_change` is told which entry of a folder changed, or "" if it may be
+  // anything. It runs inside Drain(), so it must neither block nor drain.
+  Subscription(FileWatcher& watcher,
+               std::function<void(std::string_view entry)> on_change)
+      : watcher_(watcher), on_change_(std::move(on_change)) {}
+  Subscription(const Subscription&) = delete;
+  ~Subscription();
+
+  bool has_inotify() const { return static_cast<bool>(watcher_.inotify_); }
+
+  // Watches `path`, or only its entry `name` if that is given. Blocks.
+  Coverage Watch(const std::string& path, Inotify::Changes changes,
+                 const std::string& name = "");
+
+ private:
+  friend class FileWatcher;
+
+  FileWatcher& watcher_;
+  const std::function<void(std::string_view)> on_change_;
+  std::set<Interest> interests_;
 };
 
 }  // namespace erun::status

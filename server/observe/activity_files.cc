@@ -1,6 +1,7 @@
 #include "server/observe/activity_files.h"
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,6 +14,8 @@
 #include "server/base/text.h"
 #include "server/base/utf8.h"
 #include "server/home/paths.h"
+#include "server/platform/exit_watch.h"
+#include "server/platform/process.h"
 #include "server/resolve/stored.pb.h"
 
 namespace erun::status {
@@ -82,6 +85,7 @@ ActivityFiles::ActivityFiles(FileReader& reader, const Locations& locations,
   }
   ReadLeases(reader, folder + "/leases");
   ReadLeases(reader, folder + "/leases/exclusive");
+  DropDeadLeases(reader);
   SortLeases(leases_);
   for (const Lease& lease : leases_) messages_.push_back(ToMessage(lease));
   if (!locations.home.empty()) {
@@ -90,9 +94,11 @@ ActivityFiles::ActivityFiles(FileReader& reader, const Locations& locations,
 }
 
 std::vector<const v1::Lease*> ActivityFiles::HeldLeases(absl::Time now) const {
+  const Instant instant = ToInstant(now);
   std::vector<const v1::Lease*> held;
+  held.reserve(leases_.size());
   for (size_t i = 0; i < leases_.size(); ++i) {
-    if (leases_[i].IsHeld(ToInstant(now))) held.push_back(&messages_[i]);
+    if (!leases_[i].HasExpired(instant)) held.push_back(&messages_[i]);
   }
   return held;
 }
@@ -117,6 +123,18 @@ void ActivityFiles::ReadLeases(FileReader& reader, const std::string& folder) {
                         return absl::OkStatus();
                       }));
   }
+}
+
+void ActivityFiles::DropDeadLeases(FileReader& reader) {
+  // As of a time when none had expired: that is judged at each read.
+  std::erase_if(leases_,
+                [](const Lease& lease) { return !lease.IsHeld(kZeroInstant); });
+  const auto exits = std::make_shared<ExitWatch>();
+  for (const Lease& lease : leases_) {
+    if (lease.pid <= 0 || exits->Add(lease.pid)) continue;
+    reader.RequireBlocking([pid = lease.pid] { return PidIsAlive(pid); });
+  }
+  reader.Require([exits] { return !exits->AnyEnded(); });
 }
 
 void ActivityFiles::ReadStopFiles(FileReader& reader,

@@ -22,12 +22,13 @@ class ActivityFiles {
 
   const Activity& activity() const { return activity_; }
 
-  // Returns the leases that hold at `now`, by name and then id. Their
-  // processes are probed on each call, since no file changes when one ends.
+  // Returns the leases that hold at `now`, by name and then id. The end of a
+  // lease's process outdates the snapshot, so this need not look for it.
   std::vector<const v1::Lease*> HeldLeases(absl::Time now) const;
 
  private:
   void ReadLeases(FileReader& reader, const std::string& folder);
+  void DropDeadLeases(FileReader& reader);
   void ReadStopFiles(FileReader& reader, const std::string& erun_home,
                      const Target& target);
 

@@ -22,7 +22,6 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
 #include "server/base/variable.h"
@@ -156,8 +155,8 @@ Outcome Run(const std::string& program, const Command& command,
   });
   {
     const std::stop_callback on_stop(limits.stop, [&io] { io.stop(); });
-    io.run_for(absl::ToChronoMilliseconds(std::min(
-        limits.start + limits.timeout - absl::Now(), absl::Hours(24))));
+    io.run_for(
+        absl::ToChronoMilliseconds(std::min(limits.Left(), absl::Hours(24))));
   }
   Outcome outcome =
       reaped ? Exited(child.native_exit_code()) : Interrupted(limits);
@@ -170,8 +169,7 @@ Outcome Run(const std::string& program, const Command& command,
 }  // namespace
 
 Outcome RunChild(const Command& command, const ChildLimits& limits) {
-  if (limits.stop.stop_requested() ||
-      absl::Now() >= limits.start + limits.timeout) {
+  if (limits.stop.stop_requested() || limits.Left() <= absl::ZeroDuration()) {
     return Interrupted(limits);
   }
   const std::string program = FindProgram(command.program);

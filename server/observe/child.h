@@ -1,6 +1,7 @@
 #ifndef SERVER_OBSERVE_CHILD_H_
 #define SERVER_OBSERVE_CHILD_H_
 
+#include <chrono>
 #include <stop_token>
 
 #include "absl/time/time.h"
@@ -10,7 +11,11 @@ namespace erun::status {
 
 // When the commands of one reading must be over.
 struct ChildLimits {
-  absl::Time start;
+  absl::Duration Left() const {
+    return timeout - absl::FromChrono(std::chrono::steady_clock::now() - start);
+  }
+
+  std::chrono::steady_clock::time_point start;
   absl::Duration timeout;
   std::stop_token stop;
 };

@@ -3,15 +3,18 @@
 #ifndef SERVER_OBSERVE_SHARED_RUNS_H_
 #define SERVER_OBSERVE_SHARED_RUNS_H_
 
-#include <algorithm>
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <stop_token>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/functional/function_ref.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "server/base/callback.h"
@@ -26,7 +29,8 @@ namespace erun::status {
 inline constexpr absl::Duration kRefreshPeriod = absl::Seconds(30);
 
 // What all kinds of reading share. A thread runs one child at a time, and these
-// threads do nothing else, so a hung cluster holds up no other work.
+// threads do nothing else, and each cluster has a lane of its own, so a hung
+// one holds up no other work.
 struct Workers {
   // Kills the children, and completes every reading. Blocks.
   void Stop() {
@@ -37,9 +41,8 @@ struct Workers {
 
   absl::Duration timeout;
   absl::Duration max_age;
-  std::function<void()> on_reading;  // Called after each run.
-  Pool awaited{128};
-  Pool background{8};
+  Pool awaited{{.threads = 512, .threads_per_lane = 64}};
+  Pool background{{.threads = 64, .threads_per_lane = 8}};
   std::stop_source stop;
 };
 
@@ -49,12 +52,20 @@ class SharedRuns {
  public:
   using Result = std::shared_ptr<const Reading<T>>;
 
-  SharedRuns(Workers& workers, std::function<T(const Query&, Runner)> read)
-      : workers_(workers), read_(std::move(read)) {}
+  struct Kind {
+    std::function<T(const Query&, Runner)> read;
+    // Names what a run may hang on, as a Pool's lane.
+    std::function<std::string(const Query&)> lane;
+    // If given, is called after each run.
+    std::function<void(const Query&)> on_reading;
+  };
+
+  SharedRuns(Workers& workers, Kind kind)
+      : workers_(workers), kind_(std::move(kind)) {}
 
   // Returns the last result if it is younger than `max_age`, else null.
   Result Recent(const Query& query, absl::Duration max_age) const {
-    const std::lock_guard lock(mutex_);
+    const absl::MutexLock lock(mutex_);
     const auto found = entries_.find(query);
     return found != entries_.end() && found->second.Younger(max_age)
                ? found->second.last
@@ -64,18 +75,19 @@ class SharedRuns {
   // Gives a result that is still fresh, else that of the run in flight, else
   // that of a new run.
   void Get(const Query& query, Callback<Result> done) {
-    std::unique_lock lock(mutex_);
-    Entry& entry = EntryOf(query);
+    absl::ReleasableMutexLock lock(mutex_);
+    Entry& entry = entries_[query];
     if (entry.Younger(workers_.max_age)) {
       Result last = entry.last;
-      lock.unlock();
+      lock.Release();
       return done(std::move(last));
     }
     entry.waiting.push_back(std::move(done));
     if (std::exchange(entry.running, true)) return;
-    lock.unlock();
+    lock.Release();
     workers_.awaited.Post(
-        [this, query, start = absl::Now()](const absl::Status& admitted) {
+        {kind_.lane(query)},
+        [this, query, start = Clock::now()](const absl::Status& admitted) {
           Finish(query, admitted.ok() ? Run(query, start) : admitted);
         });
   }
@@ -83,60 +95,77 @@ class SharedRuns {
   // Has a run made in the background, unless there was one in the last period.
   // It is dropped if its turn comes a whole period after the last such call.
   void Refresh(const Query& query) {
-    std::unique_lock lock(mutex_);
-    Entry& entry = EntryOf(query);
-    entry.wanted = absl::Now();
-    if (!entry.Due() || std::exchange(entry.queued, true)) return;
-    lock.unlock();
-    workers_.background.Post([this, query](const absl::Status& admitted) {
-      if (Claim(query, admitted.ok())) Finish(query, Run(query, absl::Now()));
-    });
+    {
+      const absl::MutexLock lock(mutex_);
+      Entry& entry = entries_[query];
+      entry.wanted = Clock::now();
+      if (!entry.Due() || std::exchange(entry.queued, true)) return;
+    }
+    workers_.background.Post({kind_.lane(query)},
+                             [this, query](const absl::Status& admitted) {
+                               if (!Claim(query, admitted.ok())) return;
+                               Finish(query, Run(query, Clock::now()));
+                             });
+  }
+
+  // Forgets the results of the other queries, now or when their run ends.
+  void KeepOnly(absl::FunctionRef<bool(const Query&)> is_wanted) {
+    const absl::MutexLock lock(mutex_);
+    for (auto each = entries_.begin(); each != entries_.end();) {
+      each->second.gone = !is_wanted(each->first);
+      EraseIfGone(each++);
+    }
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  static absl::Duration Since(Clock::time_point time) {
+    return absl::FromChrono(Clock::now() - time);
+  }
+
   struct Entry {
     bool Younger(absl::Duration limit) const {
-      if (last == nullptr) return false;
-      const absl::Duration age = absl::Now() - last->at;
-      // The clock may have been set back.
-      return age >= absl::ZeroDuration() && age < limit;
+      // The steady clock stands still while the machine sleeps, and the wall
+      // clock may be set back, so the result is as old as either says.
+      return last != nullptr && Since(finished) < limit &&
+             absl::Now() - last->at < limit;
     }
     bool Due() const { return !running && !Younger(kRefreshPeriod); }
 
     Result last;
+    Clock::time_point finished;
     bool running = false;
     bool queued = false;  // In the background, where no caller waits for it.
-    absl::Time wanted;
+    bool gone = false;    // From the config.
+    Clock::time_point wanted;
     std::vector<Callback<Result>> waiting;
   };
+  using Entries = std::map<Query, Entry>;
 
-  Entry& EntryOf(const Query& query) {
-    const auto found = entries_.find(query);
-    if (found != entries_.end()) return found->second;
-    // A new query may mean that an old one has left the config.
-    const absl::Duration kept = std::max(workers_.max_age, absl::Hours(1));
-    std::erase_if(entries_, [kept](const auto& old) {
-      const Entry& entry = old.second;
-      return !entry.running && !entry.queued && !entry.Younger(kept);
-    });
-    return entries_[query];
+  void EraseIfGone(Entries::iterator found)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const Entry& entry = found->second;
+    if (entry.gone && !entry.running && !entry.queued) entries_.erase(found);
   }
 
   // Returns whether a queued run is to be made now.
   bool Claim(const Query& query, bool admitted) {
-    const std::lock_guard lock(mutex_);
-    Entry& entry = entries_.at(query);
+    const absl::MutexLock lock(mutex_);
+    const auto found = entries_.find(query);
+    Entry& entry = found->second;
     entry.queued = false;
-    const bool run =
-        admitted && entry.Due() && absl::Now() - entry.wanted < kRefreshPeriod;
+    const bool run = admitted && !entry.gone && entry.Due() &&
+                     Since(entry.wanted) < kRefreshPeriod;
     if (run) entry.running = true;
+    EraseIfGone(found);
     return run;
   }
 
-  absl::StatusOr<Result> Run(const Query& query, absl::Time start) {
+  absl::StatusOr<Result> Run(const Query& query, Clock::time_point start) {
     const ChildLimits limits = {start, workers_.timeout,
                                 workers_.stop.get_token()};
-    T value = read_(query, [&limits](const Command& command) {
+    T value = kind_.read(query, [&limits](const Command& command) {
       return RunChild(command, limits);
     });
     if (limits.stop.stop_requested()) {
@@ -146,20 +175,27 @@ class SharedRuns {
   }
 
   void Finish(const Query& query, const absl::StatusOr<Result>& result) {
-    std::unique_lock lock(mutex_);
-    Entry& entry = entries_.at(query);
-    entry.running = false;
-    if (result.ok()) entry.last = *result;
-    std::vector<Callback<Result>> waiting = std::exchange(entry.waiting, {});
-    lock.unlock();
+    std::vector<Callback<Result>> waiting;
+    {
+      const absl::MutexLock lock(mutex_);
+      const auto found = entries_.find(query);
+      Entry& entry = found->second;
+      entry.running = false;
+      if (result.ok()) {
+        entry.last = *result;
+        entry.finished = Clock::now();
+      }
+      waiting.swap(entry.waiting);
+      EraseIfGone(found);
+    }
     for (Callback<Result>& done : waiting) done(result);
-    if (result.ok() && workers_.on_reading) workers_.on_reading();
+    if (result.ok() && kind_.on_reading) kind_.on_reading(query);
   }
 
   Workers& workers_;
-  const std::function<T(const Query&, Runner)> read_;
-  mutable std::mutex mutex_;
-  std::map<Query, Entry> entries_;
+  const Kind kind_;
+  mutable absl::Mutex mutex_;
+  Entries entries_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace erun::status

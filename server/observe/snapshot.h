@@ -1,7 +1,9 @@
 #ifndef SERVER_OBSERVE_SNAPSHOT_H_
 #define SERVER_OBSERVE_SNAPSHOT_H_
 
+#include <functional>
 #include <unordered_map>
+#include <utility>
 
 #include "server/base/target.h"
 #include "server/files/file_cache.h"
@@ -16,14 +18,18 @@ namespace erun::status {
 // are read only once it is asked for.
 struct EnvironmentFiles {
   EnvironmentFiles(FileWatcher& watcher, const Locations& locations,
-                   const Environment& environment)
+                   const Environment& environment,
+                   std::function<void()> on_activity)
       : summary(watcher,
                 [&](FileReader& reader) {
                   return LoadSummary(reader, locations, environment);
                 }),
-        activity(watcher, [&](FileReader& reader) {
-          return ActivityFiles(reader, locations, environment.target);
-        }) {}
+        activity(
+            watcher,
+            [&](FileReader& reader) {
+              return ActivityFiles(reader, locations, environment.target);
+            },
+            std::move(on_activity)) {}
 
   Cached<Summary> summary;
   Cached<ActivityFiles> activity;
@@ -32,13 +38,15 @@ struct EnvironmentFiles {
 // One version of erun's config, and the caches that are good for that version.
 class Snapshot {
  public:
-  // Blocks.
+  // Blocks. `on_activity` is told whose activity files have gone stale.
   Snapshot(FileReader& reader, FileWatcher& watcher, const Locations& locations,
-           const Visibility& bound)
+           const Visibility& bound,
+           const std::function<void(const Target&)>& on_activity)
       : config_(LoadConfig(reader, locations, bound)),
         root_health_(InspectRootConfig(config_, bound)) {
     for (const auto& [target, environment] : config_.environments) {
-      files_.try_emplace(&environment, watcher, locations, environment);
+      files_.try_emplace(&environment, watcher, locations, environment,
+                         std::bind_front(on_activity, target));
     }
   }
 

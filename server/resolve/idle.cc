@@ -252,7 +252,6 @@ void ResolveIdle(const IdlePolicy& policy, bool managed_cloud,
     }
   }
   MarkLeases(held, activity.lease_error, now, *status->add_markers());
-  for (const v1::Lease* lease : held) *status->add_leases() = *lease;
 
   DecideEligibility(*status);
   if (status->stop_eligible() && activity.grace) {

@@ -54,8 +54,8 @@ struct Activity {
   std::string stop_error;
 };
 
-// Fills `status`, which is empty. `held` are the leases that hold at `now`, by
-// name and then id.
+// Fills `status`, which is empty, but for its `leases`. Those are `held`: the
+// ones that hold at `now`, by name and then id. The caller can lend them.
 void ResolveIdle(const IdlePolicy& policy, bool managed_cloud,
                  const Activity& activity,
                  std::span<const v1::Lease* const> held, absl::Time now,

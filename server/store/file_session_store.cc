@@ -1,17 +1,21 @@
 #include "server/store/file_session_store.h"
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "erun/status/v1/session.json.h"
 #include "server/base/attempt.h"
 #include "server/base/utf8.h"
+#include "server/home/paths.h"
 #include "server/home/session_files.h"
 #include "server/resolve/session.h"
 #include "server/store/session_scan.h"
@@ -19,7 +23,7 @@
 namespace erun::status {
 namespace {
 
-using Overview = std::shared_ptr<const v1::SessionOverview>;
+using std::chrono::steady_clock;
 using Snapshot = absl::StatusOr<std::shared_ptr<const Sessions>>;
 
 // Returns the value with this spelling, or else the unspecified one.
@@ -51,6 +55,9 @@ v1::SessionOverview Resolve(const Target& target, const SessionRecord& record) {
   if (record.memory) overview.set_project(record.memory->project);
   return overview;
 }
+
+// How long an environment that nobody reads stays in memory.
+constexpr std::chrono::minutes kCacheLife(1);
 
 std::vector<std::string> FolderNames(FileReader& reader,
                                      const std::string& path) {
@@ -84,115 +91,169 @@ std::vector<Target> FindTargets(FileReader& reader, const std::string& root) {
 
 }  // namespace
 
-// One environment's sessions.
-class FileSessionStore::Listing {
+// One environment's sessions. Thread-safe.
+class FileSessionStore::Cache {
  public:
-  Listing(FileWatcher& watcher, Target target, const std::string& root)
-      : target_(std::move(target)),
-        files_(ActivityFolder(target_, root)),
-        cache_(watcher, [this](FileReader& reader) { return Load(reader); }) {}
+  Cache(FileWatcher& watcher, const Target& target, const std::string& root,
+        const OnChange& on_change)
+      : target_(target),
+        files_(ActivityFolder(target, root)),
+        sessions_(std::make_shared<Sessions>(target)),
+        scan_(watcher, files_, [on_change, target] { on_change(target); }) {}
 
-  Cached<Snapshot>& cache() { return cache_; }
+  // Returns the sessions, or null if that takes a look at a file.
+  std::shared_ptr<const Sessions> IfFresh() const {
+    // In this order, since the scan falls quiet before its changes are stored.
+    if (!scan_.folder().IsQuiet()) return nullptr;
+    const absl::MutexLock lock(mutex_);
+    return updating_ ? nullptr : sessions_;
+  }
+
+  // The same for one session.
+  std::shared_ptr<const Sessions> OneIfFresh(const std::string& id) const {
+    if (!scan_.folder().IsQuiet()) return nullptr;
+    const absl::MutexLock lock(mutex_);
+    if (updating_ || incomplete_.contains(id)) return nullptr;
+    return Only(sessions_->all.Find(id));
+  }
+
+  // Reads one session from its file. Blocks.
+  Snapshot ReadOne(const std::string& id) const {
+    return Attempt([&] {
+      const std::optional<SessionRecord> record = files_.Read(id);
+      return Only(record ? std::make_shared<v1::SessionOverview>(
+                               Resolve(target_, *record))
+                         : nullptr);
+    });
+  }
+
+  // Returns the sessions, reading those that changed. Blocks.
+  Snapshot Load() {
+    if (auto sessions = IfFresh()) return sessions;
+    const absl::MutexLock loading(load_mutex_);
+    std::shared_ptr<const Sessions> sessions;
+    {
+      const absl::MutexLock lock(mutex_);
+      updating_ = true;
+      sessions = sessions_;
+    }
+    SessionSet::Edits edits;
+    const absl::Status scanned =
+        scan_.ForEachChange([&](const SessionScan::Change& change) {
+          edits[change.id] = ForList(change);
+        });
+    if (!edits.empty()) {
+      sessions = std::make_shared<Sessions>(target_, sessions->all.With(edits));
+    }
+    const absl::MutexLock lock(mutex_);
+    updating_ = false;
+    sessions_ = sessions;
+    if (!scanned.ok()) return scanned;
+    return sessions;
+  }
+
+  // Returns whether to Load() in the background: if there is work, it costs
+  // only by what changed, and nobody else was told to. Then call EndCatchUp().
+  bool BeginCatchUp() {
+    return scan_.folder().IsWatched() && !IfFresh() &&
+           !catching_up_.exchange(true);
+  }
+  void EndCatchUp() { catching_up_ = false; }
+
+  void NoteUse() {
+    used_ = steady_clock::now();
+    ++uses_;
+  }
+  bool WasReused() const { return uses_ > 1; }
+  bool IsAbandoned() const {
+    return steady_clock::now() - used_.load() > kCacheLife;
+  }
 
  private:
-  Snapshot Load(FileReader& reader) {
-    const auto entries = reader.ListWithContents(files_.folder());
-    if (!entries.ok() && !absl::IsNotFound(entries.status())) {
-      return Error(ErrorCode::kInternal, entries.status().message());
-    }
-    std::vector<std::string> ids;
-    if (entries.ok()) ids = IdsOf(*entries);
-    absl::Status scanned = Attempt([&] {
-      scan_.Refresh(files_, std::move(ids),
-                    [this](const SessionRecord& record, const Overview& old) {
-                      return Convert(record, old);
-                    });
-    });
-    if (!scanned.ok()) {
-      reader.DoNotCache();
-      return scanned;
-    }
-    SessionSet::Edits all;
-    for (const auto& entry : scan_.entries()) all[entry.id] = entry.value;
-    return std::make_shared<Sessions>(target_, SessionSet().With(all));
+  std::shared_ptr<const Sessions> Only(const SessionSet::Item& session) const {
+    return std::make_shared<Sessions>(
+        target_, session ? SessionSet().With(session) : SessionSet());
   }
 
-  static std::vector<std::string> IdsOf(
-      const std::vector<FileReader::Entry>& entries) {
-    std::vector<std::string> ids;
-    for (const FileReader::Entry& entry : entries) {
-      std::string_view id = entry.name;
-      if (absl::ConsumeSuffix(&id, ".json") && !id.empty() &&
-          ValidUtf8(id) == id) {
-        ids.emplace_back(id);
-      }
+  // Returns what a list shows of a session, and notes if that is not all.
+  SessionSet::Item ForList(const SessionScan::Change& change) {
+    std::shared_ptr<v1::SessionOverview> session;
+    if (change.record) {
+      session = std::make_shared<v1::SessionOverview>(
+          Resolve(target_, *change.record));
     }
-    std::ranges::sort(ids);  // "a-b.json" comes before "a.json".
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-    return ids;
-  }
-
-  Overview Convert(const SessionRecord& record, const Overview& old) const {
-    v1::SessionOverview now = Resolve(target_, record);
-    if (old != nullptr && old->SerializeAsString() == now.SerializeAsString()) {
-      return old;
-    }
-    return std::make_shared<const v1::SessionOverview>(std::move(now));
+    const bool incomplete = session ? CutLongText(*session) : change.broken;
+    const absl::MutexLock lock(mutex_);
+    incomplete_.erase(change.id);
+    if (incomplete) incomplete_.insert(change.id);
+    return session;
   }
 
   const Target target_;
   const SessionFiles files_;
-  SessionScan<Overview> scan_;  // The cache loads on one thread at a time.
-  Cached<Snapshot> cache_;
+  std::atomic<steady_clock::time_point> used_;
+  std::atomic<uint64_t> uses_ = 0;
+  std::atomic<bool> catching_up_ = false;
+  absl::Mutex load_mutex_;  // Lets one thread ask the scan at a time.
+  mutable absl::Mutex mutex_ ABSL_ACQUIRED_AFTER(load_mutex_);
+  std::shared_ptr<const Sessions> sessions_ ABSL_GUARDED_BY(mutex_);
+  // The ids whose record is broken or was cut, and so must be read if asked
+  // for.
+  std::set<std::string> incomplete_ ABSL_GUARDED_BY(mutex_);
+  bool updating_ ABSL_GUARDED_BY(mutex_) = false;
+  SessionScan scan_;
 };
 
 FileSessionStore::FileSessionStore(FileWatcher& watcher, Pool& pool,
-                                   std::string activity_root, size_t limit)
+                                   std::string activity_root,
+                                   OnChange on_change, size_t limit)
     : watcher_(watcher),
       pool_(pool),
       root_(std::move(activity_root)),
+      on_change_(std::move(on_change)),
       limit_(limit),
-      targets_(watcher, [this](FileReader& reader) {
-        return FindTargets(reader, root_);
-      }) {}
+      targets_(
+          watcher,
+          [this](FileReader& reader) { return FindTargets(reader, root_); },
+          [this] { on_change_(std::nullopt); }) {}
 
 FileSessionStore::~FileSessionStore() = default;
 
 void FileSessionStore::List(const Target& target,
                             Callback<std::shared_ptr<const Sessions>> done) {
   watcher_.Drain();
-  const absl::StatusOr<Listing*> listing = ListingOf(target);
-  if (!listing.ok()) return done(listing.status());
-  Cached<Snapshot>& cache = (*listing)->cache();
-  if (const auto snapshot = cache.IfFresh()) return done(*snapshot);
-  pool_.Post(
-      [&cache, done = std::move(done)](const absl::Status& admitted) mutable {
-        if (!admitted.ok()) return done(admitted);
-        done(*cache.Get());
-      });
+  const auto cache = CacheOf(target);
+  if (!cache.ok()) return done(cache.status());
+  if (auto sessions = (*cache)->IfFresh()) return done(std::move(sessions));
+  pool_.Post({"sessions of " + target.Text()},
+             [cache = *cache,
+              done = std::move(done)](const absl::Status& admitted) mutable {
+               done(admitted.ok() ? cache->Load() : admitted);
+             });
 }
 
 void FileSessionStore::Get(const Target& target, const std::string& session_id,
                            Callback<std::shared_ptr<const Sessions>> done) {
-  pool_.Post([this, target, session_id,
+  watcher_.Drain();
+  const auto cache = CacheOf(target);
+  if (!cache.ok()) return done(cache.status());
+  if (auto one = (*cache)->OneIfFresh(session_id)) return done(std::move(one));
+  // One session waits for no other, and a program that asks once reads no
+  // other.
+  if ((*cache)->WasReused()) CatchUp(target, *cache);
+  pool_.Post({"a session of " + target.Text()},
+             [cache = *cache, session_id,
               done = std::move(done)](const absl::Status& admitted) mutable {
-    if (!admitted.ok()) return done(admitted);
-    done(Attempt([&]() -> std::shared_ptr<const Sessions> {
-      auto sessions = std::make_shared<Sessions>(target);
-      const SessionFiles files(ActivityFolder(target, root_));
-      if (const auto record = files.Read(session_id)) {
-        sessions->all = SessionSet().With(
-            std::make_shared<v1::SessionOverview>(Resolve(target, *record)));
-      }
-      return sessions;
-    }));
-  });
+               done(admitted.ok() ? cache->ReadOne(session_id) : admitted);
+             });
 }
 
 void FileSessionStore::Report(const Target& target, v1::AISessionReport report,
                               Callback<v1::AISessionStatus> done) {
-  pool_.Post([this, target, report = std::move(report),
-              done = std::move(done)](const absl::Status& admitted) mutable {
+  Pool::Place place = {target.Text(), report.session_id()};
+  writes_.Post(std::move(place), [this, target, report = std::move(report),
+                                  done = std::move(done)](
+                                     const absl::Status& admitted) mutable {
     if (!admitted.ok()) return done(admitted);
     const auto replace = [&](const std::optional<SessionRecord>& old) {
       SessionRecord record = {
@@ -211,10 +272,24 @@ void FileSessionStore::Report(const Target& target, v1::AISessionReport report,
   });
 }
 
+void FileSessionStore::Tidy() {
+  watcher_.Drain();
+  std::map<Target, std::shared_ptr<Cache>> all;  // Freed outside the lock.
+  {
+    const absl::MutexLock lock(mutex_);
+    all = caches_;
+    std::erase_if(caches_,
+                  [](const auto& each) { return each.second->IsAbandoned(); });
+  }
+  for (const auto& [target, cache] : all) {
+    if (!cache->IsAbandoned()) CatchUp(target, cache);
+  }
+}
+
 Snapshot FileSessionStore::Load(const Target& target) {
-  const absl::StatusOr<Listing*> listing = ListingOf(target);
-  if (!listing.ok()) return listing.status();
-  return *(*listing)->cache().Get();
+  const auto cache = CacheOf(target);
+  if (!cache.ok()) return cache.status();
+  return (*cache)->Load();
 }
 
 bool FileSessionStore::Known(const Target& target) {
@@ -227,15 +302,28 @@ std::optional<bool> FileSessionStore::KnownIfFresh(const Target& target) const {
   return std::ranges::binary_search(*targets, target);
 }
 
-absl::StatusOr<FileSessionStore::Listing*> FileSessionStore::ListingOf(
-    const Target& target) {
-  const std::lock_guard lock(mutex_);
-  const auto found = listings_.find(target);
-  if (found != listings_.end()) return found->second.get();
+absl::StatusOr<std::shared_ptr<FileSessionStore::Cache>>
+FileSessionStore::CacheOf(const Target& target) {
   return Attempt([&] {
-    auto listing = std::make_unique<Listing>(watcher_, target, root_);
-    return listings_.emplace(target, std::move(listing)).first->second.get();
+    const absl::MutexLock lock(mutex_);
+    auto found = caches_.find(target);
+    if (found == caches_.end()) {
+      auto cache = std::make_shared<Cache>(watcher_, target, root_, on_change_);
+      found = caches_.emplace(target, std::move(cache)).first;
+    }
+    found->second->NoteUse();
+    return found->second;
   });
+}
+
+void FileSessionStore::CatchUp(const Target& target,
+                               const std::shared_ptr<Cache>& cache) {
+  if (!cache->BeginCatchUp()) return;
+  pool_.Post({"sessions of " + target.Text()},
+             [cache](const absl::Status& admitted) {
+               if (admitted.ok()) cache->Load().IgnoreError();
+               cache->EndCatchUp();
+             });
 }
 
 }  // namespace erun::status

@@ -3,8 +3,12 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include <filesystem>
+#include <map>
 #include <memory>
+#include <random>
 #include <string>
+#include <thread>
 
 #include "server/base/scratch_folder.h"
 #include "server/store/session_store_suite.h"
@@ -47,7 +51,8 @@ class FileRig : public StoreRig {
   ScratchFolder root_;
   FileWatcher watcher_;
   Pool pool_{4};
-  FileSessionStore store_{watcher_, pool_, root_.path(), 20};
+  FileSessionStore store_{watcher_, pool_, root_.path(), [](const auto&) {},
+                          20};
 };
 
 INSTANTIATE_TEST_SUITE_P(
@@ -65,18 +70,82 @@ TEST(FileSessionStoreTest, SeesOthersWritesAndKeepsWhatDidNotChange) {
     rig.Put("b.json", R"({"event":"tool-use"})");
     const Snapshot after = rig.List();
     ASSERT_EQ(after->all.size(), 2);
-    EXPECT_EQ(after->all.Find("a"), before->all.Find("a"));
+    // Without inotify, a file that is this new cannot be told to be unchanged.
+    EXPECT_TRUE(!inotify || after->all.Find("a") == before->all.Find("a"));
     EXPECT_EQ(after->all.Find("b")->status().reason(), "working");
   }
 }
 
-TEST(FileSessionStoreTest, AnUnchangedListCompletesInline) {
+TEST(FileSessionStoreTest, AnUnchangedListOrSessionCompletesInline) {
   FileRig rig(true);
   rig.Put("a.json", R"({"event":"turn-end"})");
   const Snapshot first = rig.List();
   Snapshot second;
   rig.store().List(kDev, [&](auto sessions) { second = sessions.value(); });
   EXPECT_EQ(second, first);
+  rig.store().Get(kDev, "a", [&](auto one) { second = one.value(); });
+  EXPECT_NE(second, first);
+  EXPECT_EQ(second->all.Find("a"), first->all.Find("a"));
+}
+
+TEST(FileSessionStoreTest, WithoutInotifyTheCallersThreadLooksAtNoFile) {
+  FileRig rig(false);
+  rig.List();
+  EXPECT_FALSE(rig.store().Known(kDev));
+  EXPECT_EQ(rig.store().KnownIfFresh(kDev), std::nullopt);
+  const auto answered_on = AwaitResult<std::thread::id>([&](auto done) {
+    rig.store().List(kDev, [done = std::move(done)](const auto&) mutable {
+      done(std::this_thread::get_id());
+    });
+  });
+  EXPECT_NE(*answered_on, std::this_thread::get_id());
+}
+
+TEST(FileSessionStoreTest, FollowsEveryWayThatAFileCanChange) {
+  namespace fs = std::filesystem;
+  for (const bool inotify : {true, false}) {
+    FileRig rig(inotify);
+    const ScratchFolder elsewhere;
+    const fs::path folder = fs::path(rig.Put("note", "")).parent_path();
+    std::map<std::string, std::string> tools;
+    std::mt19937 random(1);
+    for (int round = 0; round < 300; ++round) {
+      const std::string id = std::to_string(random() % 4);
+      const std::string tool = std::to_string(round);
+      const std::string record = R"({"event":"notify","tool":")" + tool + "\"}";
+      const fs::path file = folder / (id + ".json");
+      fs::create_directories(folder);
+      tools[id] = tool;
+      switch (random() % 8) {
+        case 0:
+          fs::rename(rig.Put("draft", record), file);
+          break;
+        case 1:
+          fs::remove(file);
+          fs::create_symlink(elsewhere.Put(tool, record), file);
+          break;
+        case 2:
+          fs::remove(file);
+          tools.erase(id);
+          break;
+        case 3:
+          fs::rename(round % 2 == 0 ? folder : folder.parent_path(),
+                     fs::path(elsewhere.path()) / tool);
+          tools.clear();
+          break;
+        default:  // In place, which may be through a link.
+          rig.Put(id + ".json", record);
+      }
+      const auto one = rig.Get(id).value()->all.Find(id);
+      ASSERT_EQ(one && one->status().tool() == tool, tools.contains(id));
+      const Snapshot sessions = rig.List();
+      std::map<std::string, std::string> listed;
+      for (const auto& session : sessions->all) {
+        listed[IdOfSession(*session)] = session->status().tool();
+      }
+      ASSERT_EQ(listed, tools) << round;
+    }
+  }
 }
 
 TEST(FileSessionStoreTest, ABrokenRecordIsSkippedInAListAndAnErrorById) {

@@ -1,55 +1,41 @@
 #ifndef SERVER_STORE_SESSION_SCAN_H_
 #define SERVER_STORE_SESSION_SCAN_H_
 
-#include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
-#include "server/files/file_reader.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "server/files/file_watcher.h"
+#include "server/files/folder_scan.h"
 #include "server/home/session_files.h"
 
 namespace erun::status {
 
-// What was made of each record in a folder of sessions. A refresh reads only
-// the records that changed. Not thread-safe.
-template <typename T>
+// Tells which of an environment's sessions have changed, and reads only those.
+// Only folder() is thread-safe.
 class SessionScan {
  public:
-  struct Entry {
+  struct Change {
     std::string id;
-    FileStamp stamp;
-    T value;  // T() for a record that is malformed or gone.
+    std::optional<SessionRecord> record;  // Nothing if it is gone or broken.
+    bool broken = false;                  // Its file is there, but unusable.
   };
 
-  // `ids` must be sorted. `convert` takes a record and the value that its file
-  // had before. If this throws StoreError, the scan is left empty.
-  template <typename Convert>
-  void Refresh(const SessionFiles& files, std::vector<std::string> ids,
-               Convert convert) {
-    std::vector<Entry> before = std::exchange(entries_, {});
-    std::vector<Entry> after;
-    after.reserve(ids.size());
-    auto old = before.begin();
-    for (std::string& id : ids) {
-      while (old != before.end() && old->id < id) ++old;
-      const bool known = old != before.end() && old->id == id;
-      const FileStamp stamp = FileStamp::Of(files.PathOf(id));
-      T value = known ? std::move(old->value) : T();
-      if (!known || !old->stamp.Matches(stamp)) {
-        const std::optional<SessionRecord> record = files.ReadOrSkip(id);
-        value = record ? convert(*record, value) : T();
-      }
-      after.push_back({std::move(id), stamp, std::move(value)});
-    }
-    entries_ = std::move(after);
-  }
+  // `on_change` is as a FolderScan's.
+  SessionScan(FileWatcher& watcher, SessionFiles files,
+              std::function<void()> on_change = nullptr);
 
-  std::vector<Entry>& entries() { return entries_; }
+  // Visits the sessions that changed between the last call and the watcher's
+  // last Drain(); at first, all. An error loses none of them. Blocks.
+  absl::Status ForEachChange(absl::FunctionRef<void(const Change&)> visit);
+
+  const FolderScan& folder() const { return folder_; }
 
  private:
-  std::vector<Entry> entries_;
+  const SessionFiles files_;
+  FolderScan folder_;
 };
 
 }  // namespace erun::status

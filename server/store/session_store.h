@@ -9,11 +9,26 @@
 #include "server/base/callback.h"
 #include "server/base/shared_set.h"
 #include "server/base/target.h"
+#include "server/base/utf8.h"
 
 namespace erun::status {
 
 // The most that a report keeps of its tool, and of its exit reason.
 inline constexpr size_t kMaxTextBytes = 4096;
+
+// Cuts the text of a session that was stored with more, so that a list of such
+// sessions is bounded too. Returns whether there was any to cut.
+inline bool CutLongText(v1::SessionOverview& session) {
+  v1::AISessionStatus& status = *session.mutable_status();
+  bool cut = false;
+  for (std::string* text : {status.mutable_tool(), status.mutable_reason()}) {
+    if (text->size() <= kMaxTextBytes) continue;
+    text->resize(FirstBytes(*text, kMaxTextBytes).size());
+    text->shrink_to_fit();
+    cut = true;
+  }
+  return cut;
+}
 
 inline const std::string& IdOfSession(const v1::SessionOverview& session) {
   return session.status().session_id();

@@ -6,7 +6,7 @@ import resource
 import sys
 import tempfile
 
-from tests.bench import hosted, reads, scale, soak, watchers
+from tests.bench import costs, hosted, reads, scale, soak, watchers
 from tests.bench.rig import LOAD_CORE, Rig
 
 PARTS = {
@@ -18,6 +18,8 @@ PARTS = {
     "watch": watchers.delivery,
     "hosted": hosted.beside_pgbench,
     "scale": scale.ten_times,
+    "changes": costs.changes,
+    "agents": costs.agents,
 }
 ON_REQUEST = {"soak": soak.mixed_load}
 

@@ -1,11 +1,13 @@
 #include "server/service/edge/edge_backend.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "google/protobuf/arena.h"
 #include "server/base/text.h"
 #include "server/resolve/root_config.h"
 #include "server/resolve/target.h"
@@ -56,8 +58,9 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
         bound_(observer_.bound()),
         // Without a location every call fails before it reaches the store.
         store_(observer_.watcher(), observer_.pool(),
-               observer_.locations().value_or(Locations()).activity) {}
-  ~EdgeBackend() override { observer_.Stop(); }
+               observer_.locations().value_or(Locations()).activity,
+               std::bind_front(&Announcer::Announce, &observer_.announcer())) {}
+  ~EdgeBackend() override { Stop(); }
 
   SessionStore& sessions() override { return store_; }
   ReadModels* read_models() override { return this; }
@@ -105,7 +108,15 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
 
   void CheckReady(Done done) override { done(observer_.locations().status()); }
 
-  void Stop() override { observer_.Stop(); }
+  void Tidy() override {
+    observer_.Tidy();
+    store_.Tidy();
+  }
+
+  void Stop() override {
+    observer_.Stop();
+    store_.Stop();
+  }
 
   void GetReadModel(const Call& call, const v1::GetReadModelRequest& request,
                     v1::EnvironmentReadModel* response, Done done) override {
@@ -133,8 +144,9 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
         [response, done = std::move(done)](auto result) mutable {
           if (!result.ok()) return done(result.status());
           const Observation& seen = **result;
-          v1::IdleStatus idle;
-          Explain(seen.snapshot->config(), seen.Assess(&idle), response);
+          google::protobuf::Arena arena;
+          auto* idle = google::protobuf::Arena::Create<v1::IdleStatus>(&arena);
+          Explain(seen.snapshot->config(), seen.Assess(idle), response);
           for (const std::string& warning : seen.summary->warnings) {
             response->add_warnings(warning);
           }

@@ -1,7 +1,6 @@
 #include "server/service/edge/lister.h"
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -76,7 +75,7 @@ std::string Lister::ReadSshConfig() {
 
 void Lister::LogNewProblems(const Config& config) {
   std::set<std::string> problems = ConfigProblems(config, observer_.bound());
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(mutex_);
   for (const std::string& problem : problems) {
     if (!logged_.contains(problem)) LogWarning(problem);
   }

@@ -2,10 +2,11 @@
 #define SERVER_SERVICE_EDGE_LISTER_H_
 
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
 #include "erun/status/v1/listing.pb.h"
 #include "server/base/callback.h"
 #include "server/base/target.h"
@@ -30,8 +31,8 @@ class Lister {
   void LogNewProblems(const Config& config);
 
   Observer& observer_;
-  std::mutex mutex_;
-  std::set<std::string> logged_;
+  absl::Mutex mutex_;
+  std::set<std::string> logged_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace erun::status

@@ -1,8 +1,14 @@
 #include "server/service/edge/observer.h"
 
+#include <algorithm>
+#include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/time/clock.h"
 #include "erun/status/v1/service.json.h"
@@ -11,9 +17,12 @@
 #include "server/home/paths.h"
 #include "server/resolve/cloud.h"
 #include "server/resolve/deploy.h"
+#include "server/service/borrow.h"
 
 namespace erun::status {
 namespace {
+
+constexpr char kConfigLane[] = "the config";
 
 absl::StatusOr<Locations> FindLocations() {
   return Attempt([] {
@@ -41,8 +50,12 @@ bool PowerDecides(const EdgeOptions& options, const Environment& environment) {
 
 Evidence Observation::Assess(v1::IdleStatus* idle) const {
   const absl::Time now = absl::Now();
+  const std::vector<const v1::Lease*> held = files->HeldLeases(now);
   ResolveIdle(environment->policy, environment->managed, files->activity(),
-              files->HeldLeases(now), now, idle);
+              held, now, idle);
+  for (const v1::Lease* lease : held) {
+    idle->mutable_leases()->UnsafeArenaAddAllocated(Borrow(*lease));
+  }
   return {*environment,    *idle,         instance.get(),
           diagnosis.get(), refresh_cloud, now};
 }
@@ -51,26 +64,35 @@ Observer::Observer(EdgeOptions options)
     : options_(std::move(options)),
       locations_(FindLocations()),
       watcher_(std::make_shared<FileWatcher>(options_.use_inotify)),
-      snapshot_(*watcher_,
-                [this](FileReader& reader) {
-                  return Snapshot(reader, *watcher_, *locations_, bound());
-                }),
+      snapshot_(
+          *watcher_, std::bind_front(&Observer::ReadSnapshot, this),
+          [announcer = announcer_] { announcer->Announce(std::nullopt); }),
       workers_{.timeout = options_.diagnosis_timeout,
-               .max_age = options_.diagnosis_max_age,
-               .on_reading = [this] { announcer_->Announce(std::nullopt); }},
-      diagnoses_(workers_, std::bind_front(&Observer::DiagnoseAndCount, this)),
-      instances_(workers_, ReadInstance),
-      aws_profiles_(workers_, CheckAwsProfile),
-      local_contexts_(workers_, ResolveLocalContext) {
-  watcher_->OnChange(
-      [announcer = announcer_] { announcer->Announce(std::nullopt); });
-}
+               .max_age = options_.diagnosis_max_age},
+      diagnoses_(workers_,
+                 {.read = std::bind_front(&Observer::DiagnoseAndCount, this),
+                  .lane = &DeployQuery::context,
+                  .on_reading =
+                      [this](const DeployQuery& query) {
+                        announcer_->Announce(query.target);
+                      }}),
+      instances_(workers_, {.read = ReadInstance,
+                            .lane =
+                                [](const InstanceQuery& query) {
+                                  return query.alias + ' ' + query.region;
+                                },
+                            .on_reading =
+                                [this](const InstanceQuery&) {
+                                  announcer_->Announce(std::nullopt);
+                                }}),
+      aws_profiles_(workers_, {CheckAwsProfile, std::identity()}),
+      local_contexts_(workers_, {ResolveLocalContext, std::identity()}) {}
 
 void Observer::GetSnapshot(const Call& call,
                            Callback<std::shared_ptr<const Snapshot>> done) {
   watcher_->Drain();
   if (auto snapshot = snapshot_.IfFresh()) return done(std::move(snapshot));
-  Post(call, "the config",
+  Post(call, kConfigLane,
        [this, done = std::move(done)](const absl::Status& admitted) mutable {
          done(admitted.ok() ? LoadSnapshot() : admitted);
        });
@@ -194,19 +216,58 @@ void Observer::Post(const Call& call, std::string lane, Done work) {
              });
 }
 
+void Observer::Tidy() {
+  watcher_->Drain();
+  if (!snapshot_.IsStale()) return;
+  pool_.Post({kConfigLane}, [this](const absl::Status& admitted) {
+    if (admitted.ok()) snapshot_.Get();
+  });
+}
+
 void Observer::Stop() {
   workers_.Stop();
   pool_.Stop();
 }
 
+Snapshot Observer::ReadSnapshot(FileReader& reader) {
+  Snapshot snapshot(reader, *watcher_, *locations_, bound(),
+                    [announcer = announcer_](const Target& target) {
+                      announcer->Announce(target);
+                    });
+  ForgetOtherReadings(snapshot.config());
+  return snapshot;
+}
+
+void Observer::ForgetOtherReadings(const Config& config) {
+  diagnoses_.KeepOnly([&config](const DeployQuery& query) {
+    const Environment* environment = config.Find(query.target);
+    return environment != nullptr && environment->deploy == query;
+  });
+  std::set<InstanceQuery> instances;
+  std::set<std::string> contexts;
+  for (const auto& [target, environment] : config.environments) {
+    if (environment.instance) instances.insert(*environment.instance);
+    contexts.insert(environment.summary.kubernetes_context());
+  }
+  instances_.KeepOnly(
+      [&](const InstanceQuery& query) { return instances.contains(query); });
+  local_contexts_.KeepOnly(
+      [&](const std::string& context) { return contexts.contains(context); });
+  aws_profiles_.KeepOnly([&config](const std::string& profile) {
+    return std::ranges::any_of(config.providers, [&](const auto& provider) {
+      return provider.profile() == profile;
+    });
+  });
+}
+
 Diagnosis Observer::DiagnoseAndCount(const DeployQuery& query,
                                      Runner run) const {
-  const absl::Time start = absl::Now();
+  const auto start = std::chrono::steady_clock::now();
   Diagnosis diagnosis = Diagnose(query, run);
   if (options_.on_diagnosis) {
     options_.on_diagnosis(
         diagnosis.timed_out ? "timeout" : v1::Spelling(diagnosis.verdict),
-        absl::Now() - start);
+        absl::FromChrono(std::chrono::steady_clock::now() - start));
   }
   return diagnosis;
 }

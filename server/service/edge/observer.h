@@ -5,12 +5,13 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
 #include "server/base/callback.h"
 #include "server/base/pool.h"
 #include "server/observe/shared_runs.h"
@@ -26,7 +27,8 @@ namespace erun::status {
 // What was seen of one environment. Parts of it are lent to a response, so it
 // keeps alive all that they need.
 struct Observation {
-  // Fills `idle`, which is empty, and returns the rules' input as of now.
+  // Fills `idle`, which is empty, and returns the rules' input as of now. It
+  // borrows its leases, so it must be on an arena, and this must outlive it.
   Evidence Assess(v1::IdleStatus* idle) const;
 
   std::shared_ptr<const FileWatcher> watcher;  // First, so it is freed last.
@@ -51,7 +53,7 @@ class Join {
   template <typename Use>
   static auto Then(std::shared_ptr<Join> join, Use use) {
     return [join = std::move(join), use = std::move(use)](const auto& result) {
-      const std::lock_guard lock(join->mutex_);
+      const absl::MutexLock lock(join->mutex_);
       join->status_.Update(result.status());
       if (result.ok()) use(*result);
     };
@@ -59,8 +61,8 @@ class Join {
 
  private:
   Done done_;
-  std::mutex mutex_;
-  absl::Status status_;
+  absl::Mutex mutex_;
+  absl::Status status_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Thread-safe. Nothing blocks unless it says so.
@@ -90,6 +92,9 @@ class Observer {
   // `lane` names the files, as a Pool's lane.
   void Post(const Call& call, std::string lane, Done work);
 
+  // Lets go of what belongs to environments that have left the config.
+  void Tidy();
+
   // Completes the calls in flight, and refuses later ones. Blocks.
   void Stop();
 
@@ -111,6 +116,8 @@ class Observer {
  private:
   using ObservationCallback = Callback<std::shared_ptr<const Observation>>;
 
+  Snapshot ReadSnapshot(FileReader& reader);
+  void ForgetOtherReadings(const Config& config);
   Diagnosis DiagnoseAndCount(const DeployQuery& query, Runner run) const;
   void AddReadings(const Call& call, std::shared_ptr<Observation> seen,
                    bool preview, ObservationCallback done);

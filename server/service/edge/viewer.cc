@@ -8,6 +8,7 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
+#include "google/protobuf/arena.h"
 #include "server/resolve/verdict.h"
 
 namespace erun::status {
@@ -134,8 +135,9 @@ View::Item Viewer::ViewOf(const Target& target,
   }
   if (environment != nullptr && environment->error.ok()) {
     if (runs_commands) observer_.RefreshReadings(*environment);
-    v1::IdleStatus idle;
-    Outline(observer_.ObserveAtOnce(snapshot, *environment).Assess(&idle),
+    google::protobuf::Arena arena;
+    auto* idle = google::protobuf::Arena::Create<v1::IdleStatus>(&arena);
+    Outline(observer_.ObserveAtOnce(snapshot, *environment).Assess(idle),
             &overview);
   }
   if (const auto sessions = store_.Load(target); sessions.ok()) {

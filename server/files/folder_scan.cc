@@ -1,0 +1,107 @@
+#include "server/files/folder_scan.h"
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace erun::status {
+
+FolderScan::FolderScan(FileWatcher& watcher, std::string path,
+                       std::string suffix, std::function<void()> on_change)
+    : watcher_(watcher),
+      path_(std::move(path)),
+      suffix_(std::move(suffix)),
+      on_change_(std::move(on_change)) {}
+
+absl::Status FolderScan::ForEachChange(
+    absl::FunctionRef<absl::Status(const std::string&, bool)> visit) {
+  std::set<std::string> heard;
+  bool must_list = entries_ == nullptr;
+  {
+    const absl::MutexLock lock(mutex_);
+    heard.swap(heard_);
+    must_list |= std::exchange(must_list_, false);
+  }
+  std::set<std::string> names = links_;
+  absl::Status status = must_list ? List(names) : absl::OkStatus();
+  for (const std::string& name : heard) {
+    names.insert(name);
+    links_.erase(name);
+    if (KindOfEntry(absl::StrCat(path_, "/", name)) == FileKind::kSymlink) {
+      links_.insert(name);
+    }
+  }
+  watched_ = entries_ != nullptr && links_.empty();
+
+  for (const std::string& name : names) {
+    if (!status.ok()) break;
+    const FileStamp stamp = FileStamp::Of(absl::StrCat(path_, "/", name));
+    const bool exists = stamp.kind != FileKind::kMissing;
+    const auto known = stamps_.find(name);
+    if (known == stamps_.end()
+            ? !exists
+            : !heard.contains(name) && known->second.Matches(stamp)) {
+      continue;
+    }
+    status = visit(name, exists);
+    if (status.ok() && exists) stamps_[name] = stamp;
+    if (status.ok() && !exists) stamps_.erase(known);
+  }
+  if (!status.ok()) {
+    const absl::MutexLock lock(mutex_);
+    heard_.merge(heard);
+    must_list_ = true;
+  }
+  return status;
+}
+
+bool FolderScan::IsQuiet() const {
+  const absl::MutexLock lock(mutex_);
+  return watched_ && !must_list_ && heard_.empty();
+}
+
+void FolderScan::Hear(std::string_view entry) {
+  if (!entry.empty() && !entry.ends_with(suffix_)) return;
+  {
+    const absl::MutexLock lock(mutex_);
+    if (entry.empty()) {
+      must_list_ = true;
+    } else {
+      heard_.emplace(entry);
+    }
+  }
+  if (on_change_) on_change_();
+}
+
+absl::Status FolderScan::List(std::set<std::string>& names) {
+  using Subscription = FileWatcher::Subscription;
+  auto route = std::make_unique<FileReader>(watcher_, [this] { Hear(""); });
+  route->Kind(path_);
+  auto entries = std::make_unique<Subscription>(
+      watcher_, std::bind_front(&FolderScan::Hear, this));
+  if (!route->IsWatched() || entries->Watch(path_, Inotify::kContents) ==
+                                 Subscription::Coverage::kUnwatchable) {
+    entries = nullptr;
+  }
+  route_ = std::move(route);
+  entries_ = std::move(entries);
+
+  for (const auto& [name, stamp] : stamps_) names.insert(names.end(), name);
+  links_.clear();
+  auto listed = route_->ListUntracked(path_);
+  if (absl::IsNotFound(listed.status())) return absl::OkStatus();
+  if (!listed.ok()) return listed.status();
+  for (FileReader::Entry& entry : *listed) {
+    if (!entry.name.ends_with(suffix_)) continue;
+    if (entry.kind == FileKind::kSymlink) links_.insert(entry.name);
+    names.insert(std::move(entry.name));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace erun::status
