@@ -98,7 +98,7 @@ void AddEdge(CLI::App& app, EdgeOptions& edge) {
 void AddHosted(CLI::App& app, HostedOptions& hosted) {
   app.option_defaults()->group("Hosted mode (PostgreSQL)");
   app.add_option("--database-url", hosted.database_url,
-                 "Serve many tenants' AI sessions from this database")
+                 "Serve many tenants' environments from this database")
       ->type_name("URL")
       ->envname("ERUN_STATUS_DATABASE_URL");
   app.add_option("--database-listen-url", hosted.listen_url,
@@ -109,6 +109,20 @@ void AddHosted(CLI::App& app, HostedOptions& hosted) {
                  "The size of the connection pool")
       ->check(CLI::Range(1, 1000).description(""))
       ->capture_default_str();
+  AddDuration(app, "--silent-after", hosted.silent_after,
+              /*zero_allowed=*/false,
+              "How long an edge may say nothing before it is silent");
+  app.add_option("--tenant-quota", hosted.tenant_quota,
+                 "The requests a second that each tenant may make; 0 for any")
+      ->check(CLI::Range(0, 1'000'000'000).description(""))
+      ->capture_default_str();
+}
+
+void AddSessions(CLI::App& app, absl::Duration& keep_ended) {
+  app.option_defaults()->group("Sessions");
+  AddDuration(app, "--keep-ended", keep_ended, /*zero_allowed=*/false,
+              "Delete sessions this long after they end");
+  app.get_option("--keep-ended")->default_str("");
 }
 
 }  // namespace
@@ -128,6 +142,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   AddAccess(app, flags);
   AddEdge(app, flags.edge);
   AddHosted(app, flags.hosted);
+  AddSessions(app, flags.edge.keep_ended);
   try {
     app.parse(argc, argv);
     flags.migrate = migrate->parsed();
@@ -153,6 +168,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   bound = {std::string(Trim(bound.tenant)),
            std::string(Trim(bound.environment))};
   flags.auth.tenant = bound.tenant;
+  flags.hosted.keep_ended = flags.edge.keep_ended;
   flags.auth.hosted = flags.is_hosted();
   return flags;
 }

@@ -116,8 +116,7 @@ absl::Status Serve(const Flags& flags) {
   if (!backend.ok()) return backend.status();
   Service service(*std::move(backend));
   const Application application = {service, **authenticator, telemetry};
-  Site site(application, {loopback_only, flags.allowed_origins},
-            /*serve_mcp=*/!flags.is_hosted());
+  Site site(application, {loopback_only, flags.allowed_origins});
 
   // HTTP first, since its errors about a certificate are the clearer.
   const auto http = HttpServer::Start(*http_listener, site);

@@ -61,6 +61,15 @@ class EnvironmentRegistry {
                                  Done done) = 0;
 };
 
+// Takes what edges publish.
+class Uplinks {
+ public:
+  virtual ~Uplinks() = default;
+
+  virtual void Publish(const Call& call, const v1::Publication& request,
+                       v1::Receipt* response, Done done) = 0;
+};
+
 // Keeps a view up to date for as long as somebody follows it. Each view is made
 // from the one before, so that they share what did not change.
 class ViewSource {
@@ -104,6 +113,10 @@ class Backend {
   virtual ReadModels* read_models() { return nullptr; }
   virtual Listings* listings() { return nullptr; }
   virtual EnvironmentRegistry* registry() { return nullptr; }
+  virtual Uplinks* uplinks() { return nullptr; }
+
+  // Counts a call against its caller's quota, if there is one, or refuses it.
+  virtual absl::Status Admit(const Caller&) { return absl::OkStatus(); }
 
   // Finds the environment whose sessions a request means. The names are
   // trimmed, and may be empty. Whether it exists may be left to the store.

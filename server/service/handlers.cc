@@ -27,10 +27,11 @@ absl::Status EdgeOnly(std::string_view what) {
                             "server"));
 }
 
-absl::Status HostedOnly() {
+absl::Status HostedOnly(std::string_view what = "the registry") {
   return Error(ErrorCode::kUnsupported,
-               "the registry is hosted-only: this server reads erun's config, "
-               "and was started without --database-url");
+               absl::StrCat(what,
+                            " is hosted-only: this server reads erun's "
+                            "config, and was started without --database-url"));
 }
 
 std::string_view CleanText(std::string_view text) {
@@ -102,8 +103,18 @@ void Fill(View view, v1::Overview* response) {
 }  // namespace
 
 absl::StatusOr<Visibility> Handlers::Narrow(const Caller& caller,
-                                            std::string_view tenant) const {
+                                            std::string_view tenant,
+                                            std::string_view owner) const {
   Visibility visibility = backend_.VisibleTo(caller);
+  // Owners come with uplinks. At an edge, all that can be seen is the caller's.
+  if (backend_.uplinks() != nullptr) visibility.owner = Trim(owner);
+  if (visibility.owner == "me") {
+    if (caller.subject.empty()) {
+      return Error(ErrorCode::kInvalidArgument,
+                   "the owner cannot be `me`: the token has no subject");
+    }
+    visibility.owner = Printable(caller.subject);
+  }
   tenant = Trim(tenant);
   if (tenant.empty()) return visibility;
   if (!visibility.ShowsTenant(tenant)) {
@@ -169,10 +180,31 @@ void Handlers::ReportAISession(const v1::ReportAISessionRequest& request,
       });
 }
 
+void Handlers::DeleteAISession(const v1::DeleteAISessionRequest& request,
+                               v1::DeleteAISessionResponse*, const Call& call,
+                               Done done) {
+  std::string id(Trim(request.session_id()));
+  if (const std::string flaw = SessionIdProblem(id); !flaw.empty()) {
+    return done(Error(ErrorCode::kInvalidArgument, flaw));
+  }
+  auto answer = [id, done = std::move(done)](
+                    const absl::StatusOr<bool>& existed) mutable {
+    if (!existed.ok() || *existed) return done(existed.status());
+    done(Error(ErrorCode::kNotFound, "no such AI session: " + Quote(id)));
+  };
+  backend_.Locate(call, Trim(request.tenant()), Trim(request.environment_id()),
+                  [this, id = std::move(id), answer = std::move(answer)](
+                      const absl::StatusOr<Target>& target) mutable {
+                    if (!target.ok()) return answer(target.status());
+                    backend_.sessions().Remove(*target, id, std::move(answer));
+                  });
+}
+
 void Handlers::GetOverview(const v1::GetOverviewRequest& request,
                            v1::Overview* response, const Call& call,
                            Done done) {
-  absl::StatusOr<Visibility> visibility = Narrow(call.caller, request.tenant());
+  absl::StatusOr<Visibility> visibility =
+      Narrow(call.caller, request.tenant(), request.owner());
   if (!visibility.ok()) return done(visibility.status());
   backend_.ReadView(
       call, *visibility,
@@ -237,6 +269,12 @@ void Handlers::DeleteEnvironment(const v1::DeleteEnvironmentRequest& request,
   if (backend_.registry() == nullptr) return done(HostedOnly());
   backend_.registry()->DeleteEnvironment(call, Trim(request.environment_id()),
                                          std::move(done));
+}
+
+void Handlers::Publish(const v1::Publication& request, v1::Receipt* response,
+                       const Call& call, Done done) {
+  if (backend_.uplinks() == nullptr) return done(HostedOnly("publishing"));
+  backend_.uplinks()->Publish(call, request, response, std::move(done));
 }
 
 }  // namespace erun::status

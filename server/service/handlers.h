@@ -21,17 +21,11 @@ class Handlers {
   void Wait(const v1::WaitRequest&, v1::WaitResponse*, const Call&, Done done) {
     done(absl::UnimplementedError("events are not served yet"));
   }
-  void Publish(const v1::Publication&, v1::Receipt*, const Call&, Done done) {
-    done(absl::UnimplementedError("the uplink is not served yet"));
-  }
-  void DeleteAISession(const v1::DeleteAISessionRequest&,
-                       v1::DeleteAISessionResponse*, const Call&, Done done) {
-    done(absl::UnimplementedError("sessions cannot be deleted yet"));
-  }
 
-  // Returns what an overview or a watch shows, given the request's `tenant`.
+  // Returns what an overview or a watch shows, given the request's filters.
   absl::StatusOr<Visibility> Narrow(const Caller& caller,
-                                    std::string_view tenant) const;
+                                    std::string_view tenant,
+                                    std::string_view owner) const;
 
   // The same on every backend.
   void ListAISessions(const v1::ListAISessionsRequest& request,
@@ -39,6 +33,9 @@ class Handlers {
                       Done done);
   void ReportAISession(const v1::ReportAISessionRequest& request,
                        v1::AISessionStatus* response, const Call& call,
+                       Done done);
+  void DeleteAISession(const v1::DeleteAISessionRequest& request,
+                       v1::DeleteAISessionResponse*, const Call& call,
                        Done done);
   void GetOverview(const v1::GetOverviewRequest& request,
                    v1::Overview* response, const Call& call, Done done);
@@ -63,6 +60,8 @@ class Handlers {
   void DeleteEnvironment(const v1::DeleteEnvironmentRequest& request,
                          v1::DeleteEnvironmentResponse*, const Call& call,
                          Done done);
+  void Publish(const v1::Publication& request, v1::Receipt* response,
+               const Call& call, Done done);
 
  private:
   Backend& backend_;

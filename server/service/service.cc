@@ -16,11 +16,13 @@ namespace {
 using Api = v1::StatusServiceApi;
 
 // The gate that every RPC passes.
-absl::Status Admit(const json::Method& method, const Call& call) {
+absl::Status Admit(Backend& backend, const json::Method& method,
+                   const Call& call) {
   if (!call.caller.Has(method.scope)) {
     return Error(ErrorCode::kForbidden, absl::StrCat(method.name, " needs the ",
                                                      method.scope, " scope"));
   }
+  if (absl::Status over = backend.Admit(call.caller); !over.ok()) return over;
   // A report's body is judged once its target is found.
   return &method == &Api::kReportAISession ? absl::OkStatus() : call.body_error;
 }
@@ -38,7 +40,7 @@ Service::~Service() { Stop(); }
 void Service::Invoke(const json::Method& method, const Call& call,
                      const google::protobuf::Message& request,
                      google::protobuf::Message* response, Done done) {
-  if (absl::Status refusal = Admit(method, call); !refusal.ok()) {
+  if (absl::Status refusal = Admit(*backend_, method, call); !refusal.ok()) {
     return done(std::move(refusal));
   }
   Api::Dispatch(*handlers_, method, request, response, call, std::move(done));
@@ -47,11 +49,12 @@ void Service::Invoke(const json::Method& method, const Call& call,
 absl::StatusOr<std::unique_ptr<Stream>> Service::Watch(
     const Call& call, const v1::WatchRequest& request,
     std::function<void()> wake) {
-  if (absl::Status refusal = Admit(Api::kWatch, call); !refusal.ok()) {
+  if (absl::Status refusal = Admit(*backend_, Api::kWatch, call);
+      !refusal.ok()) {
     return refusal;
   }
   const absl::StatusOr<Visibility> visibility =
-      handlers_->Narrow(call.caller, request.tenant());
+      handlers_->Narrow(call.caller, request.tenant(), request.owner());
   if (!visibility.ok()) return visibility.status();
   return feeds_->Open(*visibility, call.caller.expires, std::move(wake));
 }

@@ -272,6 +272,11 @@ void FileSessionStore::Report(const Target& target, v1::AISessionReport report,
   });
 }
 
+void FileSessionStore::Remove(const Target&, const std::string&,
+                              Callback<bool> done) {
+  done(absl::UnimplementedError("sessions cannot be deleted here yet"));
+}
+
 void FileSessionStore::Tidy() {
   watcher_.Drain();
   std::map<Target, std::shared_ptr<Cache>> all;  // Freed outside the lock.

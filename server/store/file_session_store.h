@@ -44,6 +44,8 @@ class FileSessionStore final : public SessionStore {
            Callback<std::shared_ptr<const Sessions>> done) override;
   void Report(const Target& target, v1::AISessionReport report,
               Callback<v1::AISessionStatus> done) override;
+  void Remove(const Target& target, const std::string& session_id,
+              Callback<bool> done) override;
 
   // Lets go of the sessions that are gone, and of the environments that nobody
   // has read lately.

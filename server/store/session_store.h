@@ -67,6 +67,10 @@ class SessionStore {
   // LIMIT_EXCEEDED if there is none.
   virtual void Report(const Target& target, v1::AISessionReport report,
                       Callback<v1::AISessionStatus> done) = 0;
+
+  // Deletes a session, and gives whether there was one.
+  virtual void Remove(const Target& target, const std::string& session_id,
+                      Callback<bool> done) = 0;
 };
 
 }  // namespace erun::status

@@ -131,6 +131,21 @@ TEST_P(SessionStoreSuite, OnlyTheToolIsCarriedForward) {
   EXPECT_EQ(dev.Report(Event("s", kStart, "gemini")).tool(), "gemini");
 }
 
+TEST_P(SessionStoreSuite, ARemovedSessionLeavesNothingBehind) {
+  const auto rig = GetParam()();
+  const Environment dev = Open(*rig);
+  dev.Report(Event("a", kStart, "claude"));
+  dev.Report(Event("b", kExit));
+  for (const bool existed : {true, false}) {
+    EXPECT_EQ(AwaitResult<bool>([&](auto done) {
+                dev.store.Remove(dev.target, "a", std::move(done));
+              }).value(),
+              existed);
+  }
+  EXPECT_THAT(dev.Ids(), ElementsAre("b"));
+  EXPECT_EQ(dev.Report(Event("a", kStart)).tool(), "");
+}
+
 TEST_P(SessionStoreSuite, ListsInByteOrder) {
   const auto rig = GetParam()();
   const Environment dev = Open(*rig);

@@ -82,10 +82,9 @@ void RefuseMethod(HttpExchange& exchange, std::string_view allowed) {
 
 }  // namespace
 
-Site::Site(const Application& application, OriginPolicy origins, bool serve_mcp)
+Site::Site(const Application& application, OriginPolicy origins)
     : application_(application),
       origins_(std::move(origins)),
-      serve_mcp_(serve_mcp),
       gateway_(application) {
   AddPages();
 }
@@ -116,7 +115,7 @@ void Site::AddPages() {
   };
   const std::vector<std::string> issuers =
       application_.authenticator.oidc_issuers();
-  if (serve_mcp_ && !issuers.empty()) {
+  if (!issuers.empty()) {
     pages_[kMetadataPath] =
         pages_[kMcpMetadataPath] = [issuers](const Exchange& exchange) {
           ServeResourceMetadata(*exchange, issuers);
@@ -166,11 +165,6 @@ void Site::HandleMcpPost(const Exchange& exchange) const {
       exchange->Header("Authorization"),
       [this, exchange, respond](absl::StatusOr<Caller> caller) {
         if (!caller.ok()) return respond(McpRefusal(caller.status()));
-        if (!serve_mcp_) {
-          return respond(McpRefusal(
-              Error(ErrorCode::kUnsupported,
-                    "MCP is edge-only: ask the environment's own server")));
-        }
         HandleMcp(application_.service, &application_.telemetry,
                   *std::move(caller), exchange->body(),
                   McpHeaders{exchange->Header("MCP-Protocol-Version"),

@@ -17,7 +17,7 @@ namespace erun::status {
 // for operators.
 class Site : public HttpHandler {
  public:
-  Site(const Application& application, OriginPolicy origins, bool serve_mcp);
+  Site(const Application& application, OriginPolicy origins);
 
   void Handle(const std::shared_ptr<HttpExchange>& exchange) override;
   void Refuse(HttpExchange& exchange, const absl::Status& error) override;
@@ -31,7 +31,6 @@ class Site : public HttpHandler {
 
   const Application application_;
   const OriginPolicy origins_;
-  const bool serve_mcp_;
   const Gateway gateway_;
   std::map<std::string_view, Page> pages_;
 };

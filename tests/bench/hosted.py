@@ -15,7 +15,13 @@ def beside_pgbench(rig):
     url, issuer = postgres.url(), Issuer(rig.home)
     rig.home.run("erun-statusd", "migrate", "--database-url", url)
     token = issuer.token()
-    flags = ["--database-url", url, f"--database-connections={POOL}"]
+    # One tenant gets three quarters of the connections.
+    flags = [
+        "--database-url",
+        url,
+        f"--database-connections={POOL * 4 // 3 + 1}",
+        "--tenant-quota=0",
+    ]
     server = rig.serve(*flags, f"--trusted-issuer={issuer.url}=acme", token=token)
     assert server.http("POST", "/v1/environments", {"name": "dev", "type": "host"}).status == 201
 

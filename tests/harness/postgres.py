@@ -11,7 +11,8 @@ from tests.harness.home import ROOT, wait_for
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *flags):
+        self.flags = flags
         # Not pytest's folder: when the tests run as root, PostgreSQL's user cannot enter that.
         self.folder = Path(tempfile.mkdtemp(prefix="erun-status.", dir="/tmp"))
         self._numbers = itertools.count()
@@ -20,7 +21,9 @@ class Postgres:
     def start(self):
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
-                [ROOT / "bazel/scripts/postgres.sh", self.folder], stdout=log, stderr=log
+                [ROOT / "bazel/scripts/postgres.sh", self.folder, *self.flags],
+                stdout=log,
+                stderr=log,
             )
 
         def ready():

@@ -1,20 +1,20 @@
-import re
 from dataclasses import dataclass
 
 import pytest
 
-from tests.harness import ROOT
 from tests.harness.postgres import Postgres, sql
 from tests.harness.tokens import Issuer
+from tests.hosted.support import FREE_PORTS, NO_FSYNC, documented
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    """A cluster with the roles that docs/hosted.md asks for, made by the SQL printed there."""
-    cluster = Postgres()
+    """A cluster with the roles that docs/hosted.md asks for, made by the SQL printed there as a
+    managed database's first user would."""
+    cluster = Postgres(NO_FSYNC)
     try:
-        manual = (ROOT / "docs/hosted.md").read_text()
-        sql(cluster.url(), re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1])
+        sql(cluster.url(), "CREATE ROLE first LOGIN CREATEROLE CREATEDB PASSWORD 'p'")
+        sql(cluster.url(user="first:p"), documented("hosted.md", "sql", "CREATE ROLE"))
         yield cluster
     finally:
         cluster.remove()
@@ -51,6 +51,19 @@ def issuer(home):
 def auth(issuer):
     """Flags under which the claim `org` names the tenant."""
     return ["--trusted-issuer", issuer.url, "--tenant-claim", "org"]
+
+
+@pytest.fixture
+def refusal(home, auth):
+    """Returns what a server says as it refuses to start."""
+
+    def start(url, *flags):
+        args = [*FREE_PORTS, *auth, "--database-url", url, *flags]
+        result = home.run("erun-statusd", *args, check=False)
+        assert result.returncode != 0 and result.stdout == ""
+        return result.stderr
+
+    return start
 
 
 @pytest.fixture

@@ -107,6 +107,9 @@ def test_another_tenants_environment_is_like_one_that_never_existed(
         for verb, tail, body in [
             ("GET", "", None),
             ("DELETE", "", None),
+            ("GET", "/read-model", None),
+            ("GET", "/explanation", None),
+            ("DELETE", "/ai-sessions/s", None),
             ("GET", "/ai-sessions", None),
             ("GET", "/ai-sessions?session=s", None),
             ("GET", "/ai-sessions?tenant=acme", None),
@@ -143,15 +146,15 @@ def test_an_issuers_own_tenant_outranks_the_claim(server, replica, home, issuer)
     assert replica("--tenant", "globex").http("GET", REGISTRY).status == 401
 
 
-def test_edge_only_calls_say_so(server):
-    for path in (f"{REGISTRY}/dev/read-model", f"{REGISTRY}/dev/explanation", "/v1/list"):
-        reply = server.http("GET", path)
-        assert (reply.status, reply.json["code"]) == (501, "UNSUPPORTED")
-        assert "edge-only" in reply.json["message"]
+def test_what_no_edge_publishes_is_unknown(server):
+    model = server.get(f"{REGISTRY}/dev/read-model")
+    assert (model["state"], model["environment"]["type"]) == ("unknown", "host")
+    assert list(model) == ["tenant", "environment", "state"]
+    assert "--uplink" in server.get(f"{REGISTRY}/dev/explanation")["advice"]
+    assert "edge-only" in server.http("GET", "/v1/list").json["message"]
     with pytest.raises(grpc.RpcError) as error:
-        server.grpc("GetReadModel", environment_id="dev")
+        server.grpc("GetListing")
     assert grpc_reason(error.value) == "UNSUPPORTED"
-    assert b"edge-only" in server.mcp("environment").body
 
 
 def test_the_cli(replica, home):

@@ -5,6 +5,7 @@ import http.client
 import itertools
 import os
 import signal
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,42 +15,9 @@ import pytest
 
 from tests.harness import wait_for
 from tests.harness.postgres import sql
+from tests.hosted.support import OURS, SESSIONS, Mirror, readiness
 
-SESSIONS = "/v1/environments/dev/ai-sessions"
-OURS = "FROM pg_stat_activity WHERE datname = current_database() AND usename = 'erun_status_server'"
 LISTENERS = f"{OURS} AND query LIKE 'LISTEN%' AND state = 'idle'"
-
-
-def readiness(server):
-    return server.http("GET", "/readyz").status
-
-
-class Mirror:
-    """A client's copy of the overview, as {(environment, session): state}."""
-
-    def __init__(self, server, token=None):
-        self.lines = server.watch(token=token)
-        self.states = {}
-        self.heard = []
-
-    def until(self, expected):
-        deadline = time.monotonic() + 60
-        while not self.heard or self.states != expected:
-            assert time.monotonic() < deadline, self.states
-            self.heard.append(message := next(self.lines)["result"])
-            if message.get("reset"):
-                self.states = {}
-            for item in message.get("environments", []):
-                self.states[item["name"], None] = item["state"]
-            for item in message.get("sessions", []):
-                status = item["status"]
-                self.states[item["environment"], status["sessionId"]] = status["state"]
-            for gone in message.get("removals", []):
-                self.states = {
-                    (name, session): state
-                    for (name, session), state in self.states.items()
-                    if name != gone["environment"] or gone.get("sessionId", session) != session
-                }
 
 
 def test_what_one_replica_acknowledged_the_other_reads(server, replica):
@@ -119,14 +87,58 @@ def test_the_first_request_after_a_quiet_restart_succeeds(server, postgres):
     server.report("dev", "s", "notify")
 
 
-def test_a_frozen_database_is_a_time_out(server, database):
-    [backend] = sql(database.superuser, f"SELECT pid {OURS}")
-    os.kill(int(backend), signal.SIGSTOP)
+@contextlib.contextmanager
+def frozen(pids):
+    """Stops some of the test's own database's processes for a while."""
+    assert pids
     try:
-        assert server.http("GET", SESSIONS).status == 500
-        assert server.get(SESSIONS) == []
+        for pid in pids:
+            os.kill(int(pid), signal.SIGSTOP)
+        yield
     finally:
-        os.kill(int(backend), signal.SIGCONT)
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGCONT)
+
+
+def test_a_frozen_database_holds_up_no_probe_and_no_stop(server, replica, database, postgres):
+    other = replica()
+    watching = Mirror(other)
+    watching.until({("dev", None): "unknown"})
+    pids = [postgres.process.pid, *sql(database.superuser, f"SELECT pid {OURS}")]
+    with ThreadPoolExecutor(32) as pool, frozen(pids):
+        ours = [pool.submit(server.http, "GET", path) for path in (SESSIONS, "/v1/overview")]
+        for path in [SESSIONS, "/v1/overview"] * 8:
+            pool.submit(other.http, "GET", path)
+        assert readiness(other) == 503
+        other.stop()
+        assert "connecting was given up" in other.log
+        assert {reply.result().status for reply in ours} == {500}
+    assert server.get(SESSIONS) == []
+
+
+def test_a_tenant_that_is_stuck_holds_up_no_other(server, database, issuer):
+    globex = issuer.token(org="globex")
+    server.http("POST", "/v1/environments", {"name": "dev", "type": "host"}, token=globex)
+    server.report("dev", "s", "notify")
+    watching = Mirror(server, globex)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        ThreadPoolExecutor(12) as pool,
+        subprocess.Popen(["psql", "-XAtq", database.superuser], **pipes) as psql,
+    ):
+        print(
+            "BEGIN; SELECT 1 FROM erun_status.ai_sessions FOR UPDATE;", file=psql.stdin, flush=True
+        )
+        psql.stdout.readline()
+        body = {"sessionId": "s", "event": "exit"}
+        stuck = [pool.submit(server.http, "POST", SESSIONS, body) for _ in range(12)]
+        blocked = f"SELECT count(*) {OURS} AND wait_event_type = 'Lock'"
+        wait_for(lambda: sql(database.superuser, blocked) == ["6"])
+        server.report("dev", "s", "turn-start", token=globex)
+        watching.until({("dev", None): "unknown", ("dev", "s"): "busy"})
+        assert readiness(server) == 204
+        assert not all(reply.done() for reply in stuck)
 
 
 def test_a_watch_follows_the_other_replica_and_only_its_tenant(server, replica, issuer):
@@ -146,29 +158,19 @@ def test_a_watch_follows_the_other_replica_and_only_its_tenant(server, replica, 
     assert "globex" not in str(ours.heard) and "acme" not in str(theirs.heard)
 
 
-def test_a_watch_idles_without_queries_and_catches_up_after_a_restart(
-    server, replica, database, postgres
-):
+def test_a_watch_stays_right_when_it_hears_nothing(server, replica, database, postgres):
     watching = Mirror(replica())
-    watching.until({("dev", None): "unknown"})
-    wait_for(lambda: sql(database.superuser, f"SELECT pid {LISTENERS}"))
-    # It ticks each second.
-    quiet = f"SELECT max(query_start) < now() - interval '2.5s' {OURS}"
-    wait_for(lambda: sql(database.superuser, quiet) == ["t"])
+    expected = {("dev", None): "unknown"}
+    watching.until(expected)
+    with frozen(wait_for(lambda: sql(database.superuser, f"SELECT pid {LISTENERS}"))):
+        server.report("dev", "unheard", "turn-start")
+        watching.until(expected := expected | {("dev", "unheard"): "busy"})
 
-    # A write that announces nothing stands for one made while nobody could listen.
-    sql(
-        database.superuser,
-        """INSERT INTO erun_status.ai_sessions SELECT tenant, environment_id, 'unheard', '',
-          'turn-start', NULL, '', now() FROM erun_status.environments""",
-    )
     postgres.crash()
     postgres.start()
-    expected = {("dev", None): "unknown", ("dev", "unheard"): "busy"}
-    watching.until(expected)
-    wait_for(lambda: sql(database.superuser, f"SELECT pid {LISTENERS}"))
     server.report("dev", "heard", "exit")
     watching.until(expected | {("dev", "heard"): "exited"})
+    wait_for(lambda: sql(database.superuser, f"SELECT pid {LISTENERS}"))
 
 
 def test_listening_can_bypass_a_pooler(server, replica, database):

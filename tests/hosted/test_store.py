@@ -1,6 +1,8 @@
 """The database's own part: the store's suite, migrations, roles and row-level security."""
 
+import json
 import os
+import re
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -9,22 +11,7 @@ import pytest
 
 from tests.harness import ROOT
 from tests.harness.postgres import Postgres, sql
-
-SESSIONS = "/v1/environments/dev/ai-sessions"
-FREE_PORTS = ["--grpc-listen=127.0.0.1:0", "--http-listen=127.0.0.1:0"]
-
-
-@pytest.fixture
-def refusal(home, auth):
-    """Returns what a server says as it refuses to start."""
-
-    def start(url, *flags):
-        args = [*FREE_PORTS, *auth, "--database-url", url, *flags]
-        result = home.run("erun-statusd", *args, check=False)
-        assert result.returncode != 0 and result.stdout == ""
-        return result.stderr
-
-    return start
+from tests.hosted.support import FREE_PORTS, NO_FSYNC, SESSIONS, Edge
 
 
 def test_the_suite_of_every_store(database):
@@ -49,8 +36,9 @@ def test_racing_migrations_apply_once(blank, home):
 
     with ThreadPoolExecutor(6) as pool:
         said = sorted(pool.map(migrate, range(6)))
-    assert said[0] == "migrated the schema from version 0 to 1\n"
-    assert said[1:] == ["the schema is already at version 1\n"] * 5
+    last = len(list((ROOT / "server/store/postgres/migrations").iterdir()))
+    assert said[0] == f"migrated the schema from version 0 to {last}\n"
+    assert said[1:] == [f"the schema is already at version {last}\n"] * 5
 
 
 def test_a_database_that_cannot_hold_every_report_is_refused(postgres, home):
@@ -61,7 +49,7 @@ def test_a_database_that_cannot_hold_every_report_is_refused(postgres, home):
 
 
 def test_one_url_does_everything_on_a_new_cluster(home, serve, auth, issuer):
-    cluster = Postgres()
+    cluster = Postgres(NO_FSYNC)
     try:
         sql(cluster.url(), "CREATE ROLE app LOGIN CREATEROLE PASSWORD 'p'")
         urls = [cluster.url(cluster.new_database("OWNER app"), "app:p") for _ in range(3)]
@@ -75,17 +63,8 @@ def test_one_url_does_everything_on_a_new_cluster(home, serve, auth, issuer):
         cluster.remove()
 
 
-def test_a_server_refuses_a_schema_that_it_does_not_know(blank, home, refusal, serve, auth):
+def test_a_server_refuses_a_database_with_no_schema(blank, refusal):
     assert "run `erun-statusd migrate`" in refusal(blank.server)
-    home.run("erun-statusd", "migrate", env={"ERUN_STATUS_DATABASE_URL": blank.owner})
-    running = serve(*auth, "--database-url", blank.server)
-    assert running.http("GET", "/readyz").status == 204
-
-    sql(blank.owner, "INSERT INTO erun_status.migrations VALUES (2)")
-    assert "run a newer erun-statusd" in refusal(blank.server)
-    again = home.run("erun-statusd", "migrate", "--database-url", blank.owner, check=False)
-    assert again.returncode == 1 and "run a newer erun-statusd" in again.stderr
-    assert running.http("GET", "/readyz").status == 503
 
 
 def test_a_server_refuses_roles_that_would_not_isolate(database, refusal):
@@ -131,44 +110,72 @@ def test_the_password_is_in_no_error(postgres, blank, home, refusal, closed_port
 
 
 def test_row_level_security_filters_a_query_that_does_not(server, database, issuer):
-    globex = issuer.token(org="globex")
-    server.http("POST", "/v1/environments", {"name": "dev", "type": "host"}, token=globex)
-    server.report("dev", "ours", "notify")
-    server.report("dev", "theirs", "notify", token=globex)
-    everything = (
-        "SELECT tenant FROM erun_status.environments;"
-        "SELECT session_id FROM erun_status.ai_sessions;"
+    for token in (server.token, issuer.token(org="globex")):
+        edge = Edge(server, token=token)
+        edge.start(sessions=[edge.session("a"), edge.session("b")]).publish(removedSessions=["b"])
+        server.report("dev", "s", "notify", token=token)
+    tables = sql(
+        database.superuser,
+        """SELECT oid::regclass FROM pg_class WHERE relnamespace = 'erun_status'::regnamespace
+          AND relkind = 'r' AND relname NOT IN ('migrations', 'additions')""",
     )
+    everything = "".join(f"SELECT DISTINCT tenant FROM {table} ORDER BY 1;" for table in tables)
     enter = "BEGIN; SELECT FROM erun_status.enter('acme') \\gset\n"
-    assert len(sql(database.superuser, everything)) == 4
+    maintain = "SET erun_status.maintenance = on;"
+    assert sql(database.owner, maintain + everything) == ["acme", "globex"] * 7
     for url in (database.server, database.superuser):
-        seen = sql(url, f"{enter} SELECT current_user; {everything}")
-        assert seen == ["erun_status_tenant", "acme", "ours"]
+        seen = sql(url, f"{maintain} {enter} SELECT current_user; {everything}")
+        assert seen == ["erun_status_tenant"] + ["acme"] * 7
     # The tenant ends with its transaction, as a pooler needs; and the owner is bound too.
     assert sql(database.server, f"{enter} COMMIT; {everything}") == []
     assert sql(database.owner, everything) == []
-    moved = f"{enter} UPDATE erun_status.ai_sessions SET tenant = 'globex'"
-    assert "violates row-level security" in sql(database.server, moved, check=False)
+    for table in set(tables) - {"erun_status.environments"}:
+        moved = f"{enter} UPDATE {table} SET tenant = 'other'"
+        assert "violates row-level security" in sql(database.server, moved, check=False)
 
 
-def test_a_request_touches_no_more_rows_in_a_full_environment(server, database):
+@pytest.mark.parametrize("statistics", ["", "ANALYZE"])
+def test_a_change_touches_no_more_rows_in_a_full_environment(server, database, statistics):
+    edge = Edge(server).start()
     sql(
         database.superuser,
-        """SET session_replication_role = replica;
+        f"""SET session_replication_role = replica;
         INSERT INTO erun_status.ai_sessions SELECT tenant, environment_id, n, '', 'exit', NULL, '',
           now() FROM erun_status.environments, generate_series(1, 10000) AS n;
-        UPDATE erun_status.environments SET session_count = 10000; ANALYZE""",
+        INSERT INTO erun_status.published_sessions SELECT tenant, environment_id, 'p' || n, edge_id,
+          1, now(), now(), 1, '' FROM erun_status.edges, generate_series(1, 10000) AS n;
+        INSERT INTO erun_status.events (tenant, environment, position, occurred_at, owner)
+          SELECT 'acme', 'dev', n, now(), '' FROM generate_series(1, 10000) AS n;
+        UPDATE erun_status.environments SET session_count = 10000; {statistics}""",
     )
-    [touched] = sql(
+    [mark] = sql(
         database.server,
-        """BEGIN; DO $$ BEGIN
-          PERFORM erun_status.report('acme', 'dev', '7', '', 'notify', NULL, '');
-          PERFORM erun_status.report('acme', 'dev', 'evicts', '', 'notify', NULL, '');
-          PERFORM erun_status.read_sessions('acme', 'dev', '7');
-        END $$;
-        SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables""",
+        "SELECT environment FROM erun_status.survey_changes('acme', NULL, false) LIMIT 1",
     )
-    assert 0 < int(touched) < 30
+    cursor = server.get("/v1/events?after=now")["cursor"]
+    publication = {
+        **{"environment": "dev", "edge_id": edge.identity["edgeId"], "id": "2", "after": edge.last},
+        **dict.fromkeys(["names_owner", "reset", "more", "leaving", "more_events"], False),
+        **{"owner": "", "sent_at": 0, "removed": ["p8"], "events": []},
+        "sessions": [{"session_id": "p7", "occurred_at": 0, "ended": False, "overview": ""}],
+    }
+    touched = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
+    *_, written = sql(
+        database.server,
+        f"""BEGIN; SELECT erun_status.report_quietly('acme', 'dev', '7', '', 'notify', NULL, '');
+        SELECT erun_status.report_quietly('acme', 'dev', 'evicts', '', 'notify', NULL, '');
+        SELECT erun_status.publish('acme', '{json.dumps(publication)}', '30s', '30 days');
+        {touched}; COMMIT""",
+    )
+    *changes, read = sql(
+        database.server,
+        f"""BEGIN; SELECT FROM erun_status.list_sessions('acme', 'dev', '7');
+        SELECT FROM erun_status.read_events('acme', {cursor}, NULL, NULL, false, NULL, NULL, 1000);
+        SELECT kind FROM erun_status.survey_changes('acme', '{mark}', false) ORDER BY 1;
+        {touched}""",
+    )
+    assert [c for c in changes if c] == ["environment", "mark", *["removed"] * 2, *["session"] * 3]
+    assert 0 < int(written) < 80 and 0 < int(read) < 80
 
 
 def test_a_full_environment_is_429_until_an_operator_clears_it(server, database):
@@ -183,32 +190,18 @@ def test_a_full_environment_is_429_until_an_operator_clears_it(server, database)
     server.report("dev", "new", "notify")
 
 
-def test_a_backup_restores(server, database, postgres, replica, tmp_path):
-    reported = server.report("dev", "s", "exit", exitCode=3)
-    dump = ["pg_dump", "--format", "custom", "--schema", "erun_status", "--file", tmp_path / "d"]
-    assert subprocess.run([*dump, database.owner], capture_output=True).returncode != 0
-    subprocess.run([*dump, database.superuser], check=True)
-    copy = postgres.new_database()
-    subprocess.run(["pg_restore", "--dbname", postgres.url(copy), tmp_path / "d"], check=True)
-    restored = replica(url=database.server.replace(database.name, copy, 1))
-    assert restored.get(SESSIONS) == [reported]
-    assert sql(postgres.url(copy), "SELECT session_count FROM erun_status.environments") == ["1"]
-
-
-def test_the_pgbench_scripts_send_the_servers_statements(server, database):
+def test_the_pgbench_scripts_send_the_servers_statements(database, postgres, replica):
     """So that the benchmark compares like with like."""
-    last = "SELECT query FROM pg_stat_activity WHERE datname = current_database() AND usename = "
-    requests = {
-        "report": lambda: server.report("dev", "s", "exit"),
-        "read": lambda: server.get(SESSIONS),
-    }
-    for name, request in requests.items():
-        request()
-        [sent] = sql(
-            database.superuser, f"{last} 'erun_status_server' AND application_name = 'erun-statusd'"
-        )
+    sql(database.superuser, f"ALTER DATABASE {database.name} SET log_statement = 'all'")
+    server = replica()
+    server.http("POST", "/v1/environments", {"name": "dev", "type": "host"})
+    server.report("dev", "s", "exit")
+    server.get(SESSIONS)
+    sent = (postgres.folder / "log").read_text()
+    for name in ("report", "read"):
         script = ROOT / f"tests/bench/{name}.pgbench"
-        assert sent[: sent.index("$1")] in " ".join(script.read_text().split())
+        statement = re.search(r"(SELECT.*?\():tenant", " ".join(script.read_text().split()))[1]
+        assert f"{statement}$1" in sent
         variables = ["-Dtenant=acme", "-Denvironment=dev", "-Dsessions=1"]
         subprocess.run(
             ["pgbench", "-nt1", "-Mprepared", *variables, "-f", script, database.server], check=True

@@ -69,6 +69,13 @@ absl::Status Report(Invocation& in) {
   return AskAbout(in, Api::kReportAISession, std::move(request), &status);
 }
 
+absl::Status DeleteSession(Invocation& in) {
+  v1::DeleteAISessionRequest request;
+  request.set_session_id(in.Text("--session"));
+  v1::DeleteAISessionResponse response;
+  return AskAbout(in, Api::kDeleteAISession, std::move(request), &response);
+}
+
 absl::Status SessionStatus(Invocation& in) {
   v1::ListAISessionsRequest request;
   request.set_session(Trim(in.Text("--session")));
@@ -295,6 +302,13 @@ the session's last event alone, however long ago that was.)",
        .flags = {{"--session", "ID",
                   "Only this session, which is idle if nothing was reported"}},
        .action = SessionStatus},
+      {.name = "activity ai-session delete",
+       .summary = "Delete an AI session",
+       .details = R"(
+Its events stay, and its next report brings it back. It prints nothing.)",
+       .flags = {{"--session", "ID", "The session's whole id", Flag::kText,
+                  /*required=*/true}},
+       .action = DeleteSession},
       {.name = "activity ai-session report",
        .summary = "Record an AI session's latest event",
        .details = R"(

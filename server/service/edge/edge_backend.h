@@ -18,6 +18,8 @@ struct EdgeOptions {
   absl::Duration diagnosis_timeout = absl::Seconds(10);
   // How long its result serves. With zero, only a run in flight is shared.
   absl::Duration diagnosis_max_age = absl::Seconds(5);
+  // How long a session is kept after it ends.
+  absl::Duration keep_ended = absl::InfiniteDuration();
   // Whether to read power states and provider statuses through `aws`.
   bool refresh_cloud = false;
   bool use_inotify = true;

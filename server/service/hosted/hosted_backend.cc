@@ -1,35 +1,47 @@
 #include "server/service/hosted/hosted_backend.h"
 
+#include <algorithm>
 #include <functional>
-#include <mutex>
 #include <optional>
-#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
+#include "google/protobuf/util/time_util.h"
 #include "server/base/text.h"
+#include "server/service/hosted/last_word.h"
+#include "server/service/hosted/publication.h"
+#include "server/service/hosted/quota.h"
 #include "server/service/hosted/registration.h"
+#include "server/service/hosted/views.h"
+#include "server/store/postgres/announcer.h"
 #include "server/store/postgres/database.h"
 #include "server/store/postgres/listener.h"
+#include "server/store/postgres/postgres_events.h"
 #include "server/store/postgres/postgres_store.h"
+#include "server/store/postgres/publications.h"
 #include "server/store/postgres/registry.h"
 #include "server/store/postgres/schema.h"
+#include "server/store/postgres/sweeper.h"
 #include "server/store/postgres/values.h"
 
 namespace erun::status {
 namespace {
 
-// The tenant is the token's alone. Whether the environment exists is left to
-// the one query that the request makes anyway.
-absl::StatusOr<Target> TargetOf(const Call& call, std::string_view tenant,
-                                std::string_view key) {
-  if ((!tenant.empty() && tenant != call.caller.tenant) ||
-      !IsEnvironmentKey(key)) {
-    return postgres::NoSuchEnvironment();
-  }
-  return Target{call.caller.tenant, std::string(key)};
+constexpr absl::Duration kLongestHeartbeat = absl::Seconds(10);
+
+bool Reaches(const Caller& caller, std::string_view name) {
+  return caller.environment.empty() || caller.environment == name;
+}
+
+std::string OnlyItsOwn(const Caller& caller) {
+  return caller.environment.empty()
+             ? "the token reaches only the tenant " + Quote(caller.tenant)
+             : absl::StrCat("the token reaches only the environment ",
+                            caller.tenant, "/", caller.environment);
 }
 
 // Completes an RPC with the registry's answer, which `response` may not want.
@@ -42,42 +54,132 @@ Callback<v1::RegisteredEnvironment> Into(v1::RegisteredEnvironment* response,
   };
 }
 
-class HostedBackend final : public Backend, EnvironmentRegistry {
+class HostedBackend final : public Backend,
+                            ReadModels,
+                            EnvironmentRegistry,
+                            Uplinks {
  public:
   HostedBackend(std::unique_ptr<postgres::Database> database,
-                std::string listen_url)
-      : database_(std::move(database)), listen_url_(std::move(listen_url)) {}
+                const HostedOptions& options)
+      : database_(std::move(database)),
+        listen_url_(options.listen_url.empty() ? options.database_url
+                                               : options.listen_url),
+        lifetimes_{options.silent_after, options.keep_events,
+                   options.keep_ended},
+        quota_(options.tenant_quota) {}
   ~HostedBackend() override { Stop(); }
 
   SessionStore& sessions() override { return store_; }
+  EventStore& events() { return events_; }
+  ReadModels* read_models() override { return this; }
   EnvironmentRegistry* registry() override { return this; }
+  Uplinks* uplinks() override { return this; }
 
-  void Locate(const Call& call, std::string_view tenant,
-              std::string_view environment_id, Callback<Target> done) override {
-    done(TargetOf(call, tenant, environment_id));
+  absl::Status Admit(const Caller& caller) override {
+    return quota_.Take(caller.tenant);
+  }
+
+  // The tenant is the token's alone. Whether the environment exists is left to
+  // the one query that the request makes anyway.
+  void Locate(const Call& call, std::string_view tenant, std::string_view key,
+              Callback<Target> done) override {
+    const Caller& caller = call.caller;
+    if (key.empty()) key = caller.environment;
+    if (key.empty() && call.own_target_only) {
+      return done(Error(ErrorCode::kInvalidArgument,
+                        "environment is required: this server has many, which "
+                        "the tool overview lists"));
+    }
+    const bool foreign = (!tenant.empty() && tenant != caller.tenant) ||
+                         (!IsUuid(key) && !Reaches(caller, key));
+    if (foreign && call.own_target_only) {
+      return done(Error(ErrorCode::kTargetMismatch, OnlyItsOwn(caller)));
+    }
+    if (foreign || !IsEnvironmentKey(key)) {
+      return done(postgres::NoSuchEnvironment());
+    }
+    Target target = {caller.tenant, std::string(key)};
+    if (!IsUuid(key) || caller.environment.empty()) return done(target);
+    // Only the registry knows whether the id is that of the token's
+    // environment.
+    registry_.Get(
+        target,
+        [&caller, target, done = std::move(done)](
+            const absl::StatusOr<v1::RegisteredEnvironment>& found) mutable {
+          if (!found.ok()) return done(found.status());
+          if (Reaches(caller, found->name())) return done(std::move(target));
+          done(postgres::NoSuchEnvironment());
+        });
   }
 
   Visibility VisibleTo(const Caller& caller) const override {
-    return {.tenant = caller.tenant};
+    return {.tenant = caller.tenant, .environment = caller.environment};
   }
 
   void ReadView(const Call&, const Visibility& visibility,
                 Callback<View> done) override {
-    ReadInto({}, visibility.tenant, std::nullopt, std::move(done));
+    views_.Read(visibility, std::move(done));
   }
 
   std::unique_ptr<ViewSource> Follow(ViewSource::Options options) override {
-    // Each write wakes every listener, so a replica becomes one only for need.
-    std::call_once(listen_once_, [this] { Listen(); });
-    return std::make_unique<Source>(*this, std::move(options));
+    Listen(nullptr);
+    return views_.Follow(std::move(options));
   }
 
   void CheckReady(Done done) override { database_->Check(std::move(done)); }
 
+  void Tidy() override {
+    views_.Tidy();
+    quota_.Tidy();
+  }
+
   void Stop() override {
-    std::call_once(listen_once_, [] {});
-    listener_.reset();
+    std::unique_ptr<postgres::Listener> listener;
+    {
+      const absl::MutexLock lock(mutex_);
+      stopped_ = true;
+      listener.swap(listener_);
+    }
+    listener = nullptr;
     database_->Stop();
+  }
+
+  void GetReadModel(const Call& call, const v1::GetReadModelRequest& request,
+                    v1::EnvironmentReadModel* response, Done done) override {
+    AnswerForEdge(call, request, response, std::move(done));
+  }
+
+  void GetExplanation(const Call& call,
+                      const v1::GetExplanationRequest& request,
+                      v1::Explanation* response, Done done) override {
+    AnswerForEdge(call, request, response, std::move(done));
+  }
+
+  void Publish(const Call& call, const v1::Publication& request,
+               v1::Receipt* response, Done done) override {
+    const Caller& caller = call.caller;
+    response->set_tenant(caller.tenant);
+    response->set_environment(caller.environment);
+    *response->mutable_heartbeat() =
+        google::protobuf::util::TimeUtil::NanosecondsToDuration(
+            absl::ToInt64Nanoseconds(
+                std::min(kLongestHeartbeat, lifetimes_.silent_after / 3)));
+    if (request.environment().empty() ||
+        (!request.tenant().empty() && request.tenant() != caller.tenant)) {
+      return done(absl::OkStatus());
+    }
+    if (!Reaches(caller, request.environment())) {
+      return done(Error(ErrorCode::kNotFound, OnlyItsOwn(caller)));
+    }
+    const absl::StatusOr<v1::Publication> clean = CleanPublication(request);
+    if (!clean.ok()) return done(clean.status());
+    publications_.Publish(
+        caller.tenant, Printable(caller.subject), *clean,
+        [response, done = std::move(done)](
+            const absl::StatusOr<v1::Receipt>& receipt) mutable {
+          if (receipt.ok()) response->MergeFrom(*receipt);
+          done(receipt.status());
+        });
   }
 
   void CreateEnvironment(const Call& call,
@@ -86,6 +188,9 @@ class HostedBackend final : public Backend, EnvironmentRegistry {
                          Done done) override {
     const auto clean = CleanRegistration(request);
     if (!clean.ok()) return done(clean.status());
+    if (!Reaches(call.caller, clean->name())) {
+      return done(Error(ErrorCode::kForbidden, OnlyItsOwn(call.caller)));
+    }
     registry_.Create(call.caller.tenant, *clean,
                      Into(response, std::move(done)));
   }
@@ -95,131 +200,95 @@ class HostedBackend final : public Backend, EnvironmentRegistry {
                         Done done) override {
     registry_.List(
         call.caller.tenant,
-        [response, done = std::move(done)](
+        [&call, response, done = std::move(done)](
             const absl::StatusOr<std::vector<v1::RegisteredEnvironment>>&
                 all) mutable {
-          if (all.ok()) {
-            response->mutable_environments()->Add(all->begin(), all->end());
+          if (!all.ok()) return done(all.status());
+          for (const v1::RegisteredEnvironment& environment : *all) {
+            if (Reaches(call.caller, environment.name())) {
+              *response->add_environments() = environment;
+            }
           }
-          done(all.status());
+          done(absl::OkStatus());
         });
   }
 
   void GetEnvironment(const Call& call, std::string_view environment_id,
                       v1::RegisteredEnvironment* response, Done done) override {
-    const auto target = TargetOf(call, "", Trim(environment_id));
-    if (!target.ok()) return done(target.status());
-    registry_.Get(*target, Into(response, std::move(done)));
+    Locate(call, "", environment_id,
+           [this, into = Into(response, std::move(done))](
+               const absl::StatusOr<Target>& target) mutable {
+             if (!target.ok()) return into(target.status());
+             registry_.Get(*target, std::move(into));
+           });
   }
 
   void DeleteEnvironment(const Call& call, std::string_view environment_id,
                          Done done) override {
-    const auto target = TargetOf(call, "", Trim(environment_id));
-    if (!target.ok()) return done(target.status());
-    registry_.Delete(*target, Into(nullptr, std::move(done)));
+    // Nothing is deleted by default.
+    if (environment_id.empty()) return done(postgres::NoSuchEnvironment());
+    Locate(call, "", environment_id,
+           [this, into = Into(nullptr, std::move(done))](
+               const absl::StatusOr<Target>& target) mutable {
+             if (!target.ok()) return into(target.status());
+             registry_.Delete(*target, std::move(into));
+           });
   }
 
  private:
-  // Some environments by name, or else all.
-  using Names = std::optional<std::set<std::string>>;
-
-  // Reads again the environments that the listener names.
-  struct Source final : ViewSource {
-    Source(HostedBackend& backend, Options options)
-        : backend(backend), options(std::move(options)) {
-      const absl::MutexLock lock(backend.mutex_);
-      backend.sources_.insert(this);
-    }
-    ~Source() override {
-      const absl::MutexLock lock(backend.mutex_);
-      backend.sources_.erase(this);
-    }
-
-    void Read(Occasion, Callback<View> done) override {
-      Names names;
-      {
-        const absl::MutexLock lock(backend.mutex_);
-        names = stale;
-        if (backend.listening_) stale.emplace();
-      }
-      if (names && names->empty()) return done(view);
-      backend.ReadInto(
-          view, options.visibility.tenant, names,
-          [this, done = std::move(done)](absl::StatusOr<View> read) mutable {
-            if (read.ok()) {
-              view = *read;
-            } else {
-              const absl::MutexLock lock(backend.mutex_);
-              stale.reset();
-            }
-            done(std::move(read));
-          });
-    }
-
-    HostedBackend& backend;
-    const Options options;
-    Names stale;  // Guarded by the backend's mutex.
-    View view;
-  };
-
-  void Listen() {
-    const auto changed = [this](const Target& target) {
-      const absl::MutexLock lock(mutex_);
-      for (Source* source : sources_) {
-        if (!source->options.visibility.Shows(target)) continue;
-        if (source->stale) source->stale->insert(target.environment);
-        source->options.changed();
-      }
+  template <typename Request, typename Response>
+  void AnswerForEdge(const Call& call, const Request& request,
+                     Response* response, Done done) {
+    auto answer = [preview = request.preview(), response,
+                   done = std::move(done)](
+                      absl::StatusOr<postgres::LastWord> word) mutable {
+      if (!word.ok()) return done(word.status());
+      done(Answer(*std::move(word), preview, response));
     };
-    const auto listening = [this](bool now) {
-      const absl::MutexLock lock(mutex_);
-      listening_ = now;
-      for (Source* source : sources_) {
-        source->stale.reset();
-        source->options.changed();
-      }
-    };
-    listener_.emplace(listen_url_,
-                      postgres::Listener::Events{changed, listening});
+    Locate(call, Trim(request.tenant()), Trim(request.environment_id()),
+           [this, answer = std::move(answer)](
+               const absl::StatusOr<Target>& target) mutable {
+             if (!target.ok()) return answer(target.status());
+             publications_.Read(*target, std::move(answer));
+           });
   }
 
-  // Gives `view` with the named environments as they are now.
-  void ReadInto(const View& view, const std::string& tenant, const Names& names,
-                Callback<View> done) {
-    View::Edits edits;
-    for (const std::string& name : names.value_or(std::set<std::string>())) {
-      edits[{tenant, name}] = nullptr;
+  // Each announcement wakes every listener, so a replica becomes one only when
+  // it has a watch, or a call that waits for events.
+  void Listen(postgres::PostgresEvents::Appended appended) {
+    const absl::MutexLock lock(mutex_);
+    if (appended) appended_ = std::move(appended);
+    if (stopped_ || listener_ != nullptr) return;
+    listener_ = std::make_unique<postgres::Listener>(
+        listen_url_, std::bind_front(&HostedBackend::Changed, this));
+  }
+
+  void Changed(std::string_view tenant) {
+    views_.Changed(tenant);
+    postgres::PostgresEvents::Appended appended;
+    {
+      const absl::MutexLock lock(mutex_);
+      appended = appended_;
     }
-    store_.ListAll(
-        tenant, names,
-        [view = names ? view : View(), edits = std::move(edits),
-         done = std::move(done)](
-            const absl::StatusOr<std::vector<postgres::TypedSessions>>&
-                found) mutable {
-          if (!found.ok()) return done(found.status());
-          for (const auto& [type, sessions] : *found) {
-            v1::EnvironmentOverview overview;
-            overview.set_tenant(sessions->target.tenant);
-            overview.set_name(sessions->target.environment);
-            overview.set_type(type);
-            // What decides a state exists only inside the environment.
-            overview.set_state(v1::LIFECYCLE_STATE_UNKNOWN);
-            edits[sessions->target] = std::make_shared<EnvironmentView>(
-                sessions->target, std::move(overview), sessions->all);
-          }
-          done(view.With(edits));
-        });
+    if (appended) appended(tenant);
   }
 
   const std::unique_ptr<postgres::Database> database_;
   const std::string listen_url_;
-  postgres::PostgresStore store_{*database_};
+  const postgres::Lifetimes lifetimes_;
+  Quota quota_;
+  postgres::Announcer announcer_{*database_};
+  postgres::Sweeper sweeper_{*database_, lifetimes_};
+  postgres::PostgresStore store_{*database_, announcer_};
+  postgres::Publications publications_{*database_, announcer_, lifetimes_};
   postgres::Registry registry_{*database_};
+  postgres::PostgresEvents events_{
+      *database_, std::bind_front(&HostedBackend::Listen, this)};
+  Views views_{store_};
   absl::Mutex mutex_;
-  std::set<Source*> sources_ ABSL_GUARDED_BY(mutex_);
-  bool listening_ ABSL_GUARDED_BY(mutex_) = false;
-  std::once_flag listen_once_;
-  std::optional<postgres::Listener> listener_;
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+  postgres::PostgresEvents::Appended appended_ ABSL_GUARDED_BY(mutex_);
+  std::unique_ptr<postgres::Listener> listener_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace
@@ -229,17 +298,12 @@ absl::StatusOr<std::unique_ptr<Backend>> NewHostedBackend(
   auto database =
       postgres::Database::Open(options.database_url, options.connections);
   if (!database.ok()) return database.status();
-  if (options.listen_url.empty()) {
-    return std::make_unique<HostedBackend>(*std::move(database),
-                                           options.database_url);
-  }
   // A mistake in it should stop start-up, and not wait for the first watch.
-  if (auto tried = postgres::Database::Open(options.listen_url, 1);
-      !tried.ok()) {
-    return tried.status();
+  if (!options.listen_url.empty()) {
+    const auto tried = postgres::Database::Open(options.listen_url, 1);
+    if (!tried.ok()) return tried.status();
   }
-  return std::make_unique<HostedBackend>(*std::move(database),
-                                         options.listen_url);
+  return std::make_unique<HostedBackend>(*std::move(database), options);
 }
 
 absl::StatusOr<std::string> Migrate(const std::string& database_url) {

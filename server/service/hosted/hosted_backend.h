@@ -10,7 +10,7 @@
 
 namespace erun::status {
 
-// Serves many tenants' AI sessions from PostgreSQL. Each caller must have a
+// Serves many tenants' environments from PostgreSQL. Each caller must have a
 // tenant. Fails unless the database answers and has this program's schema.
 absl::StatusOr<std::unique_ptr<Backend>> NewHostedBackend(
     const HostedOptions& options);

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <string>
 
+#include "absl/time/time.h"
+
 namespace erun::status {
 
 struct HostedOptions {
@@ -11,6 +13,11 @@ struct HostedOptions {
   // Where to LISTEN, if `database_url` is a transaction pooler's.
   std::string listen_url;
   size_t connections = 8;
+  absl::Duration silent_after = absl::Seconds(30);
+  absl::Duration keep_events = absl::Hours(24) * 30;
+  absl::Duration keep_ended = absl::InfiniteDuration();
+  // The requests a second that each tenant may make of this replica; 0 for any.
+  size_t tenant_quota = 5000;
 };
 
 }  // namespace erun::status

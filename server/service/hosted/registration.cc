@@ -16,14 +16,6 @@ namespace {
 constexpr size_t kMaxLabelBytes = 63;
 constexpr size_t kMaxFieldBytes = 1024;
 
-bool IsUuid(std::string_view text) {
-  return std::ranges::equal(
-      text, std::string_view("xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"),
-      [](char c, char shape) {
-        return shape == 'x' ? absl::ascii_isxdigit(c) : c == shape;
-      });
-}
-
 bool IsDnsLabel(std::string_view text) {
   return !text.empty() && text.size() <= kMaxLabelBytes &&
          text.front() != '-' && text.back() != '-' &&
@@ -39,8 +31,30 @@ absl::Status Invalid(const Parts&... parts) {
 
 }  // namespace
 
+bool IsUuid(std::string_view text) {
+  return std::ranges::equal(
+      text, std::string_view("xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"),
+      [](char c, char shape) {
+        return shape == 'x' ? absl::ascii_isxdigit(c) : c == shape;
+      });
+}
+
 bool IsEnvironmentKey(std::string_view key) {
   return IsDnsLabel(key) || IsUuid(key);
+}
+
+absl::Status CheckName(std::string_view field, std::string_view name) {
+  if (name.empty()) return Invalid(field, " is required");
+  if (!IsDnsLabel(name)) {
+    return Invalid(field, " must be a DNS-1123 label: at most ", kMaxLabelBytes,
+                   " of a-z, 0-9 and -, with no - at either end; got ",
+                   Quote(name.substr(0, kMaxFieldBytes)));
+  }
+  if (IsUuid(name)) {
+    return Invalid(field, " must not be shaped like a UUID, which routes take ",
+                   "for an id; got ", Quote(name));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::CreateEnvironmentRequest> CleanRegistration(
@@ -63,15 +77,8 @@ absl::StatusOr<v1::CreateEnvironmentRequest> CleanRegistration(
           " bytes, with no control characters");
     }
   }
-  if (request.name().empty()) return Invalid("name is required");
-  if (!IsDnsLabel(request.name())) {
-    return Invalid("name must be a DNS-1123 label: at most ", kMaxLabelBytes,
-                   " of a-z, 0-9 and -, with no - at either end; got ",
-                   Quote(request.name()));
-  }
-  if (IsUuid(request.name())) {
-    return Invalid("name must not be shaped like a UUID, which routes take ",
-                   "for an id; got ", Quote(request.name()));
+  if (absl::Status flaw = CheckName("name", request.name()); !flaw.ok()) {
+    return flaw;
   }
   if (request.type() == v1::ENVIRONMENT_TYPE_UNSPECIFIED ||
       !v1::EnvironmentType_IsValid(request.type())) {

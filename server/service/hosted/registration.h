@@ -9,8 +9,14 @@
 
 namespace erun::status {
 
+bool IsUuid(std::string_view text);
+
 // Whether `key` could be a registered environment's name or UUID.
 bool IsEnvironmentKey(std::string_view key);
+
+// Fails with INVALID_BODY, naming `field`, unless an environment may have
+// `name`.
+absl::Status CheckName(std::string_view field, std::string_view name);
 
 // Returns the request with its strings trimmed, or else INVALID_BODY.
 absl::StatusOr<v1::CreateEnvironmentRequest> CleanRegistration(

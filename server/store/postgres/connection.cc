@@ -42,8 +42,10 @@ absl::StatusOr<Settings> ParseUrl(const std::string& url) {
                  "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, and "
                  "percent-encode any of @ / ? % in the password");
   }
-  // What the URL leaves open: a peer that vanishes is noticed in 15 s.
-  settings.insert({{"connect_timeout", "5"},
+  // What the URL leaves open: a standby is passed over, and a peer that
+  // vanishes is noticed in 15 s.
+  settings.insert({{"target_session_attrs", "primary"},
+                   {"connect_timeout", "5"},
                    {"keepalives_idle", "5"},
                    {"keepalives_interval", "5"},
                    {"tcp_user_timeout", "15000"},

@@ -14,8 +14,9 @@
 
 namespace erun::status::postgres {
 
-// Values in PostgreSQL's text form, where an empty one is NULL.
-using Row = std::vector<std::optional<std::string>>;
+// A value in PostgreSQL's text form, or NULL.
+using Cell = std::optional<std::string>;
+using Row = std::vector<Cell>;
 using Rows = std::vector<Row>;
 
 // One statement, which is a transaction of its own.

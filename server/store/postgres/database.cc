@@ -1,9 +1,13 @@
 #include "server/store/postgres/database.h"
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
 #include "server/base/errors.h"
 #include "server/base/log.h"
 #include "server/store/postgres/schema.h"
@@ -11,7 +15,10 @@
 namespace erun::status::postgres {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Clock = Watchdog::Clock;
+
+constexpr size_t kMaxWaitingInLane = 2048;
+constexpr std::chrono::seconds kProbeLimit(2);
 
 // The server gives up on a statement just before the watchdog would.
 constexpr std::string_view kSetUp =
@@ -31,40 +38,107 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(std::string url,
   std::unique_ptr<Database> database(new Database(std::move(url), connections));
   absl::StatusOr<std::unique_ptr<Connection>> first = database->Connect();
   if (!first.ok()) return first.status();
+  const absl::MutexLock lock(database->mutex_);
   database->idle_.push_back(*std::move(first));
   return database;
 }
 
-void Database::Run(Query query, Callback<Rows> done) {
-  Post([query = std::move(query)](
-           Connection& connection) { return connection.Run(query); },
-       std::move(done));
+Database::Database(std::string url, size_t connections)
+    : url_(std::move(url)),
+      pool_({.threads = connections,
+             .threads_per_lane = std::max<size_t>(1, connections * 3 / 4),
+             .queued = 4 * kMaxWaitingInLane}) {}
+
+void Database::Run(std::string lane, Query query, Callback<Rows> done) {
+  Post(
+      std::move(lane),
+      [query = std::move(query)](Connection& connection) {
+        return connection.Run(query);
+      },
+      std::move(done));
+}
+
+absl::StatusOr<Rows> Database::RunAndWait(std::string lane, Query query) {
+  absl::StatusOr<Rows> result;
+  absl::Notification completed;
+  Run(std::move(lane), std::move(query), [&](absl::StatusOr<Rows> rows) {
+    result = std::move(rows);
+    completed.Notify();
+  });
+  completed.WaitForNotification();
+  return result;
 }
 
 void Database::Check(Done done) {
+  // The check or the alarm, whichever is first, answers.
+  struct Probe {
+    void Answer(absl::Status status) {
+      if (!answered.exchange(true)) done(std::move(status));
+    }
+
+    Done done;
+    std::atomic<bool> answered = false;
+  };
+  const auto probe = std::make_shared<Probe>(std::move(done));
+  Watchdog::Alarm alarm = watchdog_.Set(kProbeLimit, [probe] {
+    probe->Answer(
+        Error(ErrorCode::kUnavailable, "the database does not answer"));
+  });
   Post(
+      " probes",
       [](Connection& connection) -> absl::StatusOr<Rows> {
         if (absl::Status bad = CheckSchema(connection); !bad.ok()) return bad;
         return Rows();
       },
-      [done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
-        done(rows.status());
+      [probe, alarm = std::move(alarm)](const absl::StatusOr<Rows>& rows) {
+        probe->Answer(rows.status());
       });
 }
 
-void Database::Post(Work work, Callback<Rows> done) {
-  pool_.Post([this, posted = Clock::now(), work = std::move(work),
+void Database::Stop() {
+  watchdog_.Hurry(std::chrono::seconds(1));
+  pool_.Stop();
+}
+
+void Database::Post(std::string lane, Work work, Callback<Rows> done) {
+  if (!Enter(lane)) {
+    return done(
+        Error(ErrorCode::kLimitExceeded,
+              absl::StrCat(
+                  "this tenant has ", kMaxWaitingInLane,
+                  " requests waiting for the database, which is the limit")));
+  }
+  Pool::Place place = {.lane = lane};
+  pool_.Post(std::move(place),
+             [this, lane = std::move(lane), posted = Clock::now(),
+              work = std::move(work),
               done = std::move(done)](absl::Status status) mutable {
-    if (!status.ok()) return done(std::move(status));
-    // Else each of a long queue would wait out the time-outs of those before.
-    if (Clock::now() - posted > Watchdog::kLimit) {
-      return done(Conceal(
-          Error(ErrorCode::kUnavailable, "no connection came free in time")));
-    }
-    absl::StatusOr<Rows> rows = Perform(work);
-    if (!rows.ok() && !IsRefusal(rows.status())) rows = Conceal(rows.status());
-    done(std::move(rows));
-  });
+               Leave(lane);
+               if (!status.ok()) return done(std::move(status));
+               // Else each of a long queue would wait out the time-outs of
+               // those before.
+               if (Clock::now() - posted > Watchdog::kLimit) {
+                 return done(Conceal(Error(ErrorCode::kUnavailable,
+                                           "no connection came free in time")));
+               }
+               absl::StatusOr<Rows> rows = Perform(work);
+               if (!rows.ok() && !IsRefusal(rows.status()))
+                 rows = Conceal(rows.status());
+               done(std::move(rows));
+             });
+}
+
+bool Database::Enter(const std::string& lane) {
+  const absl::MutexLock lock(mutex_);
+  size_t& waiting = waiting_[lane];
+  if (waiting == kMaxWaitingInLane) return false;
+  ++waiting;
+  return true;
+}
+
+void Database::Leave(const std::string& lane) {
+  const absl::MutexLock lock(mutex_);
+  if (--waiting_[lane] == 0) waiting_.erase(lane);
 }
 
 absl::StatusOr<Rows> Database::Perform(Work& work) {
@@ -72,13 +146,13 @@ absl::StatusOr<Rows> Database::Perform(Work& work) {
   if (!connection.ok()) return connection.status();
   absl::StatusOr<Rows> rows;
   {
-    const auto timer = watchdog_.Time(**connection);
+    const Watchdog::Alarm alarm = watchdog_.Time(**connection);
     rows = work(**connection);
   }
   // After a failure a new connection may find a better server. The statement
   // is not sent again, since it may have committed.
   if (rows.ok() || IsRefusal(rows.status())) {
-    const std::lock_guard lock(mutex_);
+    const absl::MutexLock lock(mutex_);
     idle_.push_back(*std::move(connection));
     if (!last_failure_.empty()) LogInfo("the database answers again");
     last_failure_.clear();
@@ -88,11 +162,13 @@ absl::StatusOr<Rows> Database::Perform(Work& work) {
 
 absl::StatusOr<std::unique_ptr<Connection>> Database::Take() {
   while (true) {
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) break;
-    std::unique_ptr<Connection> connection = std::move(idle_.back());
-    idle_.pop_back();
-    lock.unlock();
+    std::unique_ptr<Connection> connection;
+    {
+      const absl::MutexLock lock(mutex_);
+      if (idle_.empty()) break;
+      connection = std::move(idle_.back());
+      idle_.pop_back();
+    }
     if (!connection->IsLost()) return connection;
   }
   return Connect();
@@ -100,9 +176,9 @@ absl::StatusOr<std::unique_ptr<Connection>> Database::Take() {
 
 absl::StatusOr<std::unique_ptr<Connection>> Database::Connect() {
   absl::StatusOr<std::unique_ptr<Connection>> connection =
-      Connection::Open(url_);
+      watchdog_.Connect(url_);
   if (!connection.ok()) return connection;
-  const auto timer = watchdog_.Time(**connection);
+  const Watchdog::Alarm alarm = watchdog_.Time(**connection);
   absl::Status status = (*connection)->RunScript(kSetUp).status();
   if (status.ok()) status = CheckSchema(**connection);
   if (!status.ok()) return status;
@@ -110,7 +186,7 @@ absl::StatusOr<std::unique_ptr<Connection>> Database::Connect() {
 }
 
 absl::Status Database::Conceal(const absl::Status& failure) {
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(mutex_);
   if (last_failure_ != failure.message()) {
     last_failure_ = failure.message();
     LogWarning(absl::StrCat("the database failed: ", failure.message()));

@@ -2,14 +2,15 @@
 #define SERVER_STORE_POSTGRES_DATABASE_H_
 
 #include <cstddef>
+#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "server/base/callback.h"
 #include "server/base/pool.h"
 #include "server/store/postgres/connection.h"
@@ -18,7 +19,12 @@
 namespace erun::status::postgres {
 
 // A pool of connections, each with a thread to wait on it. A connection that is
-// lost is replaced when it is next needed. Thread-safe, and never blocks.
+// lost is replaced when it is next needed. Thread-safe, and never blocks unless
+// it says so.
+//
+// Statements wait in lanes, and no lane gets all the connections. A request's
+// lane is its tenant. The server's own lanes begin with a space, as no tenant
+// does.
 //
 // The cause of a database's failure goes to the log, and not to the caller.
 class Database {
@@ -28,21 +34,27 @@ class Database {
                                                         size_t connections);
 
   // Runs a statement. It has committed by the time `done` has rows.
-  void Run(Query query, Callback<Rows> done);
+  void Run(std::string lane, Query query, Callback<Rows> done);
 
-  // Completes with OK if the database answers, and its schema is still ours.
+  // The same, but blocks.
+  absl::StatusOr<Rows> RunAndWait(std::string lane, Query query);
+
+  // Completes with OK if the database soon says that it can serve.
   void Check(Done done);
 
-  // Completes the calls in flight, and refuses later ones. Blocks.
-  void Stop() { pool_.Stop(); }
+  // Refuses the statements that wait and later ones, and gives those that run a
+  // second to complete. Blocks.
+  void Stop();
 
  private:
   using Work = absl::AnyInvocable<absl::StatusOr<Rows>(Connection&)>;
 
-  Database(std::string url, size_t connections)
-      : url_(std::move(url)), pool_(connections) {}
+  Database(std::string url, size_t connections);
 
-  void Post(Work work, Callback<Rows> done);
+  void Post(std::string lane, Work work, Callback<Rows> done);
+  // Counts a statement into its lane, unless that is full; or out of it.
+  bool Enter(const std::string& lane);
+  void Leave(const std::string& lane);
   absl::StatusOr<Rows> Perform(Work& work);
   absl::StatusOr<std::unique_ptr<Connection>> Take();
   absl::StatusOr<std::unique_ptr<Connection>> Connect();
@@ -51,9 +63,10 @@ class Database {
 
   const std::string url_;
   Watchdog watchdog_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Connection>> idle_;
-  std::string last_failure_;
+  absl::Mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, size_t> waiting_ ABSL_GUARDED_BY(mutex_);
+  std::string last_failure_ ABSL_GUARDED_BY(mutex_);
   Pool pool_;
 };
 

@@ -8,33 +8,28 @@
 
 #include "absl/status/status.h"
 #include "absl/synchronization/notification.h"
-#include "server/base/target.h"
 #include "server/store/postgres/watchdog.h"
 
 namespace erun::status::postgres {
 
 // Hears of every replica's writes, on a connection and a thread of its own. It
-// connects again for as long as it lives.
+// connects again for as long as it lives. What it hears only makes readers
+// quick: they also read now and then, unprompted.
 class Listener {
  public:
-  // These run on the listener's thread.
-  struct Events {
-    // An environment or its sessions changed.
-    std::function<void(const Target&)> changed;
-    // Changes are heard from now on, or no longer. Any may have been missed.
-    std::function<void(bool)> listening;
-  };
+  // Is given a tenant that has changed, or "" if any may have.
+  using Changed = std::function<void(std::string_view)>;
 
-  Listener(std::string url, Events events);
+  Listener(std::string url, Changed changed);
   ~Listener();
 
  private:
   void Work();
-  // Returns why the connection failed, or OK upon a stop.
+  // Returns why the connection failed.
   absl::Status ListenOnce();
 
   const std::string url_;
-  const Events events_;
+  const Changed changed_;
   bool warned_ = false;
   Watchdog watchdog_;
   absl::Notification stop_;

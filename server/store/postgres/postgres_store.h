@@ -1,29 +1,41 @@
 #ifndef SERVER_STORE_POSTGRES_POSTGRES_STORE_H_
 #define SERVER_STORE_POSTGRES_POSTGRES_STORE_H_
 
+#include <map>
 #include <memory>
-#include <optional>
-#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "erun/status/v1/environment.pb.h"
+#include "erun/status/v1/service.pb.h"
+#include "server/store/postgres/announcer.h"
 #include "server/store/postgres/database.h"
 #include "server/store/session_store.h"
 
 namespace erun::status::postgres {
 
-// A registered environment with all its sessions.
-struct TypedSessions {
-  v1::EnvironmentType type;
-  std::shared_ptr<const Sessions> sessions;
+// What has changed in a tenant since the survey before, to be applied in the
+// order of its members.
+struct Survey {
+  struct Environment {
+    v1::EnvironmentOverview overview;  // Without its sessions.
+    bool renewed;  // Whether it has no sessions but those of this survey.
+  };
+
+  bool reset = false;  // Whether this voids all surveys before it.
+  std::vector<std::string> gone;
+  std::vector<Environment> environments;
+  std::map<std::string, SessionSet::Edits> sessions;  // By environment.
+  std::string mark;                                   // For the next survey.
 };
 
-// AI sessions in PostgreSQL. Each call is one round trip, and nothing is kept.
-// A target's environment is a registered name or UUID.
+// AI sessions in PostgreSQL, both reported and published. Each call is one
+// round trip, and nothing is kept. A target's environment is a registered name
+// or UUID.
 class PostgresStore final : public SessionStore {
  public:
-  explicit PostgresStore(Database& database) : database_(database) {}
+  PostgresStore(Database& database, Announcer& announcer)
+      : database_(database), announcer_(announcer) {}
 
   void CheckRegistered(const Target& target, Done done) override;
   void List(const Target& target,
@@ -32,18 +44,29 @@ class PostgresStore final : public SessionStore {
            Callback<std::shared_ptr<const Sessions>> done) override;
   void Report(const Target& target, v1::AISessionReport report,
               Callback<v1::AISessionStatus> done) override;
+  void Remove(const Target& target, const std::string& session_id,
+              Callback<bool> done) override;
 
-  // Gives those of `names` that the tenant has, or all it has, by name.
-  void ListAll(const std::string& tenant,
-               const std::optional<std::set<std::string>>& names,
-               Callback<std::vector<TypedSessions>> done);
+  // Gives what has changed since a survey's mark, or everything for an empty
+  // one. A heartbeat is no change; `every_environment` gives them all even so.
+  void SurveySince(const std::string& tenant, const std::string& mark,
+                   bool every_environment, Callback<Survey> done);
 
  private:
-  void Read(const Target& target, std::optional<std::string> session_id,
+  void Read(const Target& target, const Cell& session_id,
             Callback<std::shared_ptr<const Sessions>> done);
 
   Database& database_;
+  Announcer& announcer_;
 };
+
+// Resolves a direct report from the cells session_id, tool, event, exit_code,
+// exit_reason and occurred_at. It leaves out where the session is, and `since`.
+v1::SessionOverview ReportedSession(std::span<const Cell> cells);
+
+// Has a session say where it is.
+void Place(const Target& target, const std::string& owner,
+           v1::SessionOverview& session);
 
 }  // namespace erun::status::postgres
 

@@ -59,7 +59,8 @@ class PostgresRig final : public StoreRig {
 
  private:
   const std::unique_ptr<Database> database_ = Database::Open(Url(), 8).value();
-  PostgresStore store_{*database_};
+  Announcer announcer_{*database_};
+  PostgresStore store_{*database_, announcer_};
 };
 
 INSTANTIATE_TEST_SUITE_P(Postgres, SessionStoreSuite, testing::Values([] {

@@ -19,7 +19,7 @@ std::string SelectFrom(std::string_view call) {
   return absl::StrCat(
       "SELECT environment_id, tenant, name, type, kubernetes_context, "
       "context_id, runtime_version, "
-      "(date_part('epoch', created_at) * 1e6)::bigint FROM erun_status.",
+      "erun_status.micros(created_at) FROM erun_status.",
       call, " WHERE name IS NOT NULL");
 }
 
@@ -31,7 +31,7 @@ enum Column {
   kKubernetesContext,
   kContextId,
   kRuntimeVersion,
-  kMicroseconds,
+  kCreatedAt,
 };
 
 v1::RegisteredEnvironment EnvironmentOf(const Row& row) {
@@ -45,7 +45,7 @@ v1::RegisteredEnvironment EnvironmentOf(const Row& row) {
   environment.set_runtime_version(*row[kRuntimeVersion]);
   // Nothing here deploys an environment or edits its entry.
   environment.set_status("registered");
-  const absl::Time created = absl::FromUnixMicros(*Integer(row[kMicroseconds]));
+  const absl::Time created = TimeOf(row[kCreatedAt]);
   SetTime(created, environment.mutable_created_at());
   SetTime(created, environment.mutable_updated_at());
   return environment;
@@ -58,7 +58,8 @@ void Registry::Create(const std::string& tenant,
                       Callback<v1::RegisteredEnvironment> done) {
   static const std::string kSql =
       SelectFrom("create_environment($1, $2, $3, $4, $5, $6)");
-  One({kSql,
+  One(tenant,
+      {kSql,
        {tenant, request.name(), std::string(v1::Spelling(request.type())),
         request.kubernetes_context(), request.context_id(),
         request.runtime_version()}},
@@ -72,7 +73,7 @@ void Registry::List(const std::string& tenant,
                     Callback<std::vector<v1::RegisteredEnvironment>> done) {
   static const std::string kSql = SelectFrom("list_environments($1)");
   database_.Run(
-      {kSql, {tenant}},
+      tenant, {kSql, {tenant}},
       [done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
         if (!rows.ok()) return done(rows.status());
         std::vector<v1::RegisteredEnvironment> environments;
@@ -85,20 +86,20 @@ void Registry::List(const std::string& tenant,
 void Registry::Get(const Target& target,
                    Callback<v1::RegisteredEnvironment> done) {
   static const std::string kSql = SelectFrom("find_environment($1, $2)");
-  One({kSql, {target.tenant, target.environment}}, NoSuchEnvironment(),
-      std::move(done));
+  One(target.tenant, {kSql, {target.tenant, target.environment}},
+      NoSuchEnvironment(), std::move(done));
 }
 
 void Registry::Delete(const Target& target,
                       Callback<v1::RegisteredEnvironment> done) {
   static const std::string kSql = SelectFrom("delete_environment($1, $2)");
-  One({kSql, {target.tenant, target.environment}}, NoSuchEnvironment(),
-      std::move(done));
+  One(target.tenant, {kSql, {target.tenant, target.environment}},
+      NoSuchEnvironment(), std::move(done));
 }
 
-void Registry::One(Query query, absl::Status if_none,
+void Registry::One(const std::string& tenant, Query query, absl::Status if_none,
                    Callback<v1::RegisteredEnvironment> done) {
-  database_.Run(std::move(query),
+  database_.Run(tenant, std::move(query),
                 [if_none = std::move(if_none), done = std::move(done)](
                     const absl::StatusOr<Rows>& rows) mutable {
                   if (!rows.ok()) return done(rows.status());

@@ -33,7 +33,7 @@ class Registry {
 
  private:
   // Gives a query's one row, or the error `if_none`.
-  void One(Query query, absl::Status if_none,
+  void One(const std::string& tenant, Query query, absl::Status if_none,
            Callback<v1::RegisteredEnvironment> done);
 
   Database& database_;

@@ -14,8 +14,9 @@ namespace erun::status::postgres {
 // sentence on what it did. Of two that race, the second finds nothing to do.
 absl::StatusOr<std::string> Migrate(const std::string& url);
 
-// Fails, saying what to do, unless the schema is this program's and row-level
-// security binds requests.
+// Fails, saying what to do, unless the database takes writes, has this
+// program's schema or one that adds to it, and binds requests by row-level
+// security.
 absl::Status CheckSchema(Connection& connection);
 
 }  // namespace erun::status::postgres

@@ -1,14 +1,19 @@
-// What the session store and the registry share.
+// Between C++'s values and PostgreSQL's text.
 #ifndef SERVER_STORE_POSTGRES_VALUES_H_
 #define SERVER_STORE_POSTGRES_VALUES_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/time.h"
 #include "server/base/errors.h"
+#include "server/store/postgres/connection.h"
 
 namespace erun::status::postgres {
 
@@ -18,16 +23,46 @@ inline absl::Status NoSuchEnvironment() {
                "this tenant has no environment with that name or id");
 }
 
-inline std::optional<int64_t> Integer(const std::optional<std::string>& cell) {
+inline std::optional<int64_t> Integer(const Cell& cell) {
   int64_t value = 0;
   if (cell && absl::SimpleAtoi(*cell, &value)) return value;
   return std::nullopt;
 }
 
+inline bool IsTrue(const Cell& cell) { return cell == "t"; }
+inline Cell Boolean(bool value) { return value ? "t" : "f"; }
+
+// The schema gives both of these in microseconds.
+inline absl::Duration DurationOf(const Cell& cell) {
+  return absl::Microseconds(Integer(cell).value_or(0));
+}
+inline absl::Time TimeOf(const Cell& cell) {
+  return absl::UnixEpoch() + DurationOf(cell);
+}
+
+// Reads protobuf that a statement gave in hex. Returns whether it could.
+template <typename Message>
+bool ParseHex(const Cell& cell, Message& message) {
+  std::string bytes;
+  return cell && absl::HexStringToBytes(*cell, &bytes) &&
+         message.ParseFromString(bytes);
+}
+
+inline Cell NullIfEmpty(const std::string& text) {
+  return text.empty() ? Cell() : text;
+}
+
+// Spells an interval. No database lives fifty years, and all can count to that.
+inline std::string Interval(absl::Duration duration) {
+  return absl::StrFormat(
+      "%.6f seconds",
+      absl::ToDoubleSeconds(std::min(duration, absl::Hours(24) * 365 * 50)));
+}
+
 // Returns the enum value that is stored as its JSON spelling. `last` is the
 // enum's _MAX.
 template <typename Enum>
-Enum Spelled(const std::optional<std::string>& cell, Enum last) {
+Enum Spelled(const Cell& cell, Enum last) {
   int value = last;
   while (value > 0 && Spelling(static_cast<Enum>(value)) != cell) --value;
   return static_cast<Enum>(value);

@@ -2,51 +2,58 @@
 #define SERVER_STORE_POSTGRES_WATCHDOG_H_
 
 #include <chrono>
-#include <map>
-#include <mutex>
+#include <functional>
+#include <list>
+#include <memory>
+#include <string>
 #include <thread>
 
-#include "absl/cleanup/cleanup.h"
-#include "absl/synchronization/notification.h"
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "server/store/postgres/connection.h"
 
 namespace erun::status::postgres {
 
-// Severs a connection that has been busy for too long. libpq has no time-out
-// for a reply, and a frozen server cannot apply its own. Thread-safe.
+// Bounds the waits for a database. libpq has no time-out for a reply, and a
+// frozen server cannot apply its own. Thread-safe.
 class Watchdog {
  public:
+  using Clock = std::chrono::steady_clock;
+  // Destroying it calls the alarm off, and waits if it is ringing.
+  using Alarm = std::shared_ptr<void>;
+
   static constexpr std::chrono::seconds kLimit{5};
 
-  Watchdog() : thread_([this] { Patrol(); }) {}
-  ~Watchdog() {
-    stop_.Notify();
-    thread_.join();
+  Watchdog();
+  ~Watchdog();
+
+  // Calls `ring` once, after `limit`. It must not block or use the watchdog.
+  [[nodiscard]] Alarm Set(Clock::duration limit, std::function<void()> ring);
+
+  // Severs `connection` after kLimit.
+  [[nodiscard]] Alarm Time(Connection& connection) {
+    return Set(kLimit, [&connection] { connection.Sever(); });
   }
 
-  // Times `connection` for as long as the result lives.
-  [[nodiscard]] auto Time(Connection& connection) {
-    const std::lock_guard lock(mutex_);
-    deadlines_[&connection] = std::chrono::steady_clock::now() + kLimit;
-    return absl::Cleanup([this, &connection] {
-      const std::lock_guard lock(mutex_);
-      deadlines_.erase(&connection);
-    });
-  }
+  // Does as Connection::Open(), but gives up when the watchdog is hurried.
+  absl::StatusOr<std::unique_ptr<Connection>> Connect(const std::string& url);
+
+  // For a stop: every alarm, even a later one, rings `limit` from now at most.
+  void Hurry(Clock::duration limit);
 
  private:
-  void Patrol() {
-    while (!stop_.WaitForNotificationWithTimeout(absl::Milliseconds(500))) {
-      const std::lock_guard lock(mutex_);
-      for (const auto& [connection, deadline] : deadlines_) {
-        if (std::chrono::steady_clock::now() > deadline) connection->Sever();
-      }
-    }
-  }
+  struct Entry {
+    Clock::time_point deadline;
+    std::function<void()> ring;  // Null once it has rung.
+  };
 
-  std::mutex mutex_;
-  std::map<Connection*, std::chrono::steady_clock::time_point> deadlines_;
-  absl::Notification stop_;
+  void Patrol();
+
+  absl::Mutex mutex_;
+  std::list<Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point latest_ ABSL_GUARDED_BY(mutex_) = Clock::time_point::max();
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

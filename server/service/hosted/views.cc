@@ -1,0 +1,203 @@
+#include "server/service/hosted/views.h"
+
+#include <optional>
+#include <utility>
+
+namespace erun::status {
+namespace {
+
+using Occasion = ViewSource::Occasion;
+
+// How long a watch can miss a change that was not announced, or not heard.
+constexpr std::chrono::milliseconds kUnpromptedPeriod(1500);
+// How long a copy outlasts its last use, for a client that polls the overview.
+constexpr std::chrono::seconds kKeep(15);
+
+View Apply(const std::string& tenant, View view, postgres::Survey& survey) {
+  if (survey.reset) view = {};
+  View::Edits edits;
+  // The environment as the edits so far leave it.
+  const auto find = [&](const Target& target) {
+    const auto edit = edits.find(target);
+    return edit == edits.end() ? view.Find(target) : edit->second;
+  };
+  for (const std::string& name : survey.gone) edits[{tenant, name}] = nullptr;
+  for (auto& [overview, renewed] : survey.environments) {
+    const Target target = {tenant, overview.name()};
+    const View::Item old = renewed ? nullptr : find(target);
+    edits[target] = std::make_shared<EnvironmentView>(
+        target, std::move(overview), old ? old->sessions : SessionSet());
+  }
+  for (const auto& [name, sessions] : survey.sessions) {
+    if (const View::Item old = find({tenant, name})) {
+      edits[old->target] = std::make_shared<EnvironmentView>(
+          old->target, old->overview, old->sessions.With(sessions));
+    }
+  }
+  return view.With(edits);
+}
+
+// The part of a tenant's view that somebody may see. Each is made from the
+// last.
+class Part {
+ public:
+  explicit Part(Visibility visibility) : visibility_(std::move(visibility)) {}
+
+  View Of(View whole) {
+    if (visibility_.environment.empty() && visibility_.owner.empty()) {
+      return whole;
+    }
+    View::Edits edits;
+    View::Diff diff(std::exchange(whole_, whole), whole);
+    while (const std::optional<View::Diff::Pair> pair = diff.Next()) {
+      if (pair->before && Shows(*pair->before)) {
+        edits[pair->before->target] = nullptr;
+      }
+      if (pair->after && Shows(*pair->after)) {
+        edits[pair->after->target] = pair->after;
+      }
+    }
+    return part_ = part_.With(edits);
+  }
+
+ private:
+  bool Shows(const EnvironmentView& environment) const {
+    return visibility_.Shows(environment.target) &&
+           (visibility_.owner.empty() ||
+            visibility_.owner == environment.overview.owner());
+  }
+
+  Visibility visibility_;
+  View whole_;
+  View part_;
+};
+
+}  // namespace
+
+class Views::Source final : public ViewSource {
+ public:
+  Source(Views& views, Options options)
+      : views_(views),
+        options_(std::move(options)),
+        part_(options_.visibility) {
+    const absl::MutexLock lock(views_.mutex_);
+    views_.copies_[options_.visibility.tenant].sources.insert(this);
+  }
+
+  ~Source() override {
+    const absl::MutexLock lock(views_.mutex_);
+    views_.copies_[options_.visibility.tenant].sources.erase(this);
+  }
+
+  void Read(Occasion occasion, Callback<View> done) override {
+    views_.Refresh(
+        options_.visibility.tenant, occasion,
+        [this, done = std::move(done)](absl::StatusOr<View> whole) mutable {
+          if (!whole.ok()) return done(whole.status());
+          done(part_.Of(*std::move(whole)));
+        });
+  }
+
+  void Announce() const { options_.changed(); }
+
+ private:
+  Views& views_;
+  const Options options_;
+  Part part_;
+};
+
+void Views::Read(const Visibility& visibility, Callback<View> done) {
+  Refresh(visibility.tenant, Occasion::kStart,
+          [part = Part(visibility),
+           done = std::move(done)](absl::StatusOr<View> whole) mutable {
+            if (!whole.ok()) return done(whole.status());
+            done(part.Of(*std::move(whole)));
+          });
+}
+
+std::unique_ptr<ViewSource> Views::Follow(ViewSource::Options options) {
+  return std::make_unique<Source>(*this, std::move(options));
+}
+
+void Views::Tidy() {
+  std::vector<View> unused;  // Freed outside the lock.
+  const absl::MutexLock lock(mutex_);
+  std::erase_if(copies_, [&unused, now = Clock::now()](const auto& entry) {
+    const Copy& copy = entry.second;
+    const bool used = !copy.sources.empty() || !copy.served.empty() ||
+                      !copy.waiting.empty() || now - copy.surveyed < kKeep;
+    if (!used) unused.push_back(copy.view);
+    return !used;
+  });
+}
+
+void Views::Changed(std::string_view tenant) {
+  const absl::MutexLock lock(mutex_);
+  auto [each, end] = tenant.empty() ? std::pair(copies_.begin(), copies_.end())
+                                    : copies_.equal_range(tenant);
+  for (; each != end; ++each) {
+    Copy& copy = each->second;
+    copy.outdated = true;
+    for (const Source* source : copy.sources) source->Announce();
+  }
+}
+
+void Views::Refresh(const std::string& tenant, Occasion occasion,
+                    Callback<View> done) {
+  absl::ReleasableMutexLock lock(mutex_);
+  Copy& copy = copies_[tenant];
+  if (occasion == Occasion::kStart) {
+    copy.outdated = copy.wants_every_environment = true;
+  }
+  if (copy.outdated || Clock::now() - copy.surveyed > kUnpromptedPeriod) {
+    copy.waiting.push_back(std::move(done));
+    lock.Release();
+    Survey(tenant);
+  } else if (!copy.served.empty()) {
+    copy.served.push_back(std::move(done));
+  } else {
+    View view = copy.view;
+    lock.Release();
+    done(std::move(view));
+  }
+}
+
+void Views::Survey(const std::string& tenant) {
+  absl::ReleasableMutexLock lock(mutex_);
+  Copy& copy = copies_[tenant];
+  if (copy.waiting.empty() || !copy.served.empty()) return;
+  copy.served.swap(copy.waiting);
+  copy.outdated = false;
+  copy.surveyed = Clock::now();
+  const bool every = std::exchange(copy.wants_every_environment, false);
+  const std::string mark = copy.mark;
+  View before = copy.view;
+  lock.Release();
+  store_.SurveySince(
+      tenant, mark, every,
+      [this, tenant,
+       before = std::move(before)](absl::StatusOr<postgres::Survey> survey) {
+        if (!survey.ok()) return Finish(tenant, survey.status(), "");
+        Finish(tenant, Apply(tenant, before, *survey), survey->mark);
+      });
+}
+
+void Views::Finish(const std::string& tenant, const absl::StatusOr<View>& view,
+                   std::string mark) {
+  std::vector<Callback<View>> served;
+  {
+    const absl::MutexLock lock(mutex_);
+    Copy& copy = copies_[tenant];
+    served.swap(copy.served);
+    if (view.ok()) {
+      copy.view = *view;
+      copy.mark = std::move(mark);
+    } else {
+      copy.outdated = true;
+    }
+  }
+  Survey(tenant);
+  for (Callback<View>& done : served) done(view);
+}
+
+}  // namespace erun::status

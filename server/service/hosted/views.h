@@ -1,0 +1,66 @@
+#ifndef SERVER_SERVICE_HOSTED_VIEWS_H_
+#define SERVER_SERVICE_HOSTED_VIEWS_H_
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+#include "server/service/backend.h"
+#include "server/store/postgres/postgres_store.h"
+
+namespace erun::status {
+
+// Keeps a copy of the overview of each tenant that is in use, and brings it up
+// to date by surveying what has changed. A tenant has one survey in flight,
+// whoever asks, and waits for no other tenant. Thread-safe; stop the store's
+// database before destroying it.
+class Views {
+ public:
+  explicit Views(postgres::PostgresStore& store) : store_(store) {}
+
+  // As in Backend.
+  void Read(const Visibility& visibility, Callback<View> done);
+  std::unique_ptr<ViewSource> Follow(ViewSource::Options options);
+  void Tidy();
+
+  // Notes that a tenant has changed, or for "" that any may have.
+  void Changed(std::string_view tenant);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  class Source;
+
+  struct Copy {
+    View view;
+    std::string mark;
+    bool outdated = true;
+    Clock::time_point surveyed;  // When the last survey began.
+    // Those who wait for the survey in flight, and for the one after it.
+    std::vector<Callback<View>> served, waiting;
+    bool wants_every_environment = false;
+    std::set<const Source*> sources;
+  };
+
+  // Gives the tenant's whole view.
+  void Refresh(const std::string& tenant, ViewSource::Occasion occasion,
+               Callback<View> done);
+  // Starts a survey, if somebody waits for one and none is in flight.
+  void Survey(const std::string& tenant);
+  void Finish(const std::string& tenant, const absl::StatusOr<View>& view,
+              std::string mark);
+
+  postgres::PostgresStore& store_;
+  absl::Mutex mutex_;
+  std::map<std::string, Copy, std::less<>> copies_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_SERVICE_HOSTED_VIEWS_H_

@@ -1,0 +1,78 @@
+-- The work that time makes. Every replica asks for it, and each tenant's goes to one of them.
+
+-- Gives tenants whose sweep is due, and puts it off by `in_period`.
+CREATE FUNCTION erun_status.due_tenants(in_period interval, in_limit integer) RETURNS SETOF text
+LANGUAGE plpgsql AS $$
+DECLARE
+  entered text := erun_status.enter('') || set_config('erun_status.sweeping', 'on', true)
+    || set_config('synchronous_commit', 'off', true);
+BEGIN
+  -- The second test is for a clock that was set back.
+  RETURN QUERY UPDATE erun_status.tenants SET sweep_at = now() + in_period WHERE tenant = ANY (ARRAY(
+    SELECT tenant FROM erun_status.tenants WHERE sweep_at <= now() OR sweep_at > now() + interval '1 minute'
+    ORDER BY sweep_at LIMIT in_limit FOR UPDATE SKIP LOCKED))
+  RETURNING tenant;
+END $$;
+
+-- Deletes some of the sessions that ended before a time. Gives whether more may be left.
+CREATE FUNCTION erun_status.expire_sessions(in_before timestamptz) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  max_sessions CONSTANT integer := 10000;
+  total integer := 0;
+  deleted integer;
+  id uuid;
+BEGIN
+  FOR id IN
+    SELECT environment_id FROM erun_status.ai_sessions WHERE ended_at < in_before
+    UNION SELECT environment_id FROM erun_status.published_sessions WHERE ended_at < in_before
+  LOOP
+    PERFORM FROM erun_status.environments WHERE environment_id = id FOR NO KEY UPDATE SKIP LOCKED;
+    CONTINUE WHEN NOT FOUND;
+    WITH reported AS (
+      DELETE FROM erun_status.ai_sessions WHERE environment_id = id AND ended_at < in_before RETURNING 1
+    ), published AS (
+      DELETE FROM erun_status.published_sessions WHERE environment_id = id AND ended_at < in_before RETURNING 1)
+    SELECT (SELECT count(*) FROM reported) + (SELECT count(*) FROM published) INTO deleted;
+    -- An environment costs about as much as ten sessions.
+    total := total + deleted + 10;
+    EXIT WHEN total >= max_sessions;
+  END LOOP;
+  RETURN total >= max_sessions;
+END $$;
+
+-- Deletes some of the events that were numbered before a time. Gives whether more may be left.
+CREATE FUNCTION erun_status.expire_events(in_before timestamptz) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  max_events CONSTANT integer := 20000;
+  own CONSTANT text := current_setting('erun_status.tenant');
+  newest bigint;
+  expiring integer;
+BEGIN
+  SELECT max(position), count(*) INTO newest, expiring FROM (
+    SELECT position FROM erun_status.events WHERE position < erun_status.micros(in_before)
+    ORDER BY position LIMIT max_events) AS oldest;
+  IF expiring > 0 THEN
+    UPDATE erun_status.tenants SET expired_position = greatest(expired_position, newest) WHERE tenant = own;
+    DELETE FROM erun_status.events WHERE position <= newest;
+  END IF;
+  RETURN expiring = max_events;
+END $$;
+
+-- A null `in_keep_ended` keeps ended sessions. Environments are locked before the tenant, as in publish().
+CREATE FUNCTION erun_status.sweep(in_tenant text, in_keep_events interval, in_keep_ended interval)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  entered text := erun_status.enter(in_tenant);
+  unfinished boolean := false;
+  due timestamptz;
+BEGIN
+  PERFORM erun_status.notice_all_silence();
+  IF in_keep_ended IS NOT NULL THEN
+    unfinished := erun_status.expire_sessions(now() - in_keep_ended);
+  END IF;
+  PERFORM erun_status.number_events();
+  unfinished := erun_status.expire_events(now() - in_keep_events) OR unfinished;
+  DELETE FROM erun_status.removals WHERE removed_at < now() - interval '10 minutes';
+  SELECT CASE WHEN unfinished THEN now() ELSE min(silent_at) END INTO due FROM erun_status.edges WHERE NOT silent;
+  UPDATE erun_status.tenants SET sweep_at = due WHERE tenant = in_tenant AND due < sweep_at;
+END $$;

@@ -1,0 +1,163 @@
+#include "server/store/postgres/publications.h"
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "erun/status/v1/environment.json.h"
+#include "proto/runtime/json_writer.h"
+#include "server/base/proto_time.h"
+#include "server/store/postgres/values.h"
+
+namespace erun::status::postgres {
+namespace {
+
+// Writes JSON that jsonb_populate_record() reads into the schema's types.
+class Record {
+ public:
+  explicit Record(json::Writer& out) : out_(out) { out_.Raw("{"); }
+  ~Record() { out_.Close('}'); }
+
+  void Text(std::string_view key, std::string_view value) {
+    out_.Key(key);
+    out_.String(value);
+  }
+  void Flag(std::string_view key, bool value) {
+    out_.Key(key);
+    out_.Bool(value);
+  }
+  void Time(std::string_view key, const google::protobuf::Timestamp& value) {
+    out_.Key(key);
+    out_.Int(absl::ToUnixMicros(ToTime(value)));
+  }
+  void Bytes(std::string_view key, const google::protobuf::MessageLite& value) {
+    Text(key, "\\x" + absl::BytesToHexString(value.SerializeAsString()));
+  }
+  template <typename Items, typename Write>
+  void List(std::string_view key, const Items& items, Write write) {
+    out_.Key(key);
+    out_.Raw("[");
+    for (const auto& item : items) write(item, out_);
+    out_.Close(']');
+  }
+
+ private:
+  json::Writer& out_;
+};
+
+void WriteSession(const v1::SessionOverview& session, json::Writer& out) {
+  const v1::AISessionStatus& status = session.status();
+  Record record(out);
+  record.Text("session_id", status.session_id());
+  record.Time("occurred_at", status.last_activity());
+  record.Flag("ended", status.state() == v1::AI_SESSION_STATE_EXITED ||
+                           status.state() == v1::AI_SESSION_STATE_OOM_KILLED);
+  record.Bytes("overview", session);
+}
+
+void WriteEvent(const v1::Event& event, json::Writer& out) {
+  Record record(out);
+  record.Text("event_id", event.id());
+  record.Time("occurred_at", event.time());
+  if (event.has_session()) {
+    record.Text("session_id", event.session().status().session_id());
+  } else {
+    record.Text("state", v1::Spelling(event.state()));
+  }
+  record.Bytes("published", event);
+}
+
+void WritePublication(const v1::Publication& sent, std::string_view subject,
+                      json::Writer& out) {
+  Record record(out);
+  record.Text("environment", sent.environment());
+  record.Text("edge_id", sent.edge_id());
+  record.Text("id", sent.id());
+  record.Text("after", sent.after());
+  record.Time("sent_at", sent.sent_at());
+  record.Text("owner", sent.owner().empty() ? subject : sent.owner());
+  record.Flag("names_owner", !sent.owner().empty());
+  record.Flag("reset", sent.reset());
+  record.Flag("more", sent.more());
+  record.Flag("leaving", sent.leaving());
+  if (sent.has_status()) {
+    const v1::EnvironmentOverview& overview = sent.status().overview();
+    // The registry needs a type. The overview shows the one that is published.
+    record.Text("type",
+                v1::Spelling(overview.type() == v1::ENVIRONMENT_TYPE_UNSPECIFIED
+                                 ? v1::ENVIRONMENT_TYPE_LOCAL_AGENT
+                                 : overview.type()));
+    record.Text("state", v1::Spelling(overview.state()));
+    record.Time("observed_at", sent.status().observed_at());
+    record.Bytes("overview", overview);
+    record.Bytes("status", sent.status());
+  }
+  record.List("sessions", sent.sessions(), WriteSession);
+  record.List("removed", sent.removed_sessions(),
+              [](const std::string& id, json::Writer& to) { to.String(id); });
+  record.List("events", sent.events(), WriteEvent);
+  record.Text("events_cursor", sent.events_cursor());
+  record.Flag("more_events", sent.more_events());
+}
+
+}  // namespace
+
+void Publications::Publish(const std::string& tenant,
+                           const std::string& subject,
+                           const v1::Publication& publication,
+                           Callback<v1::Receipt> done) {
+  enum Column : uint8_t { kLastId, kLastCursor, kMustAnnounce };
+  json::Writer out;
+  WritePublication(publication, subject, out);
+  database_.Run(
+      tenant,
+      {"SELECT * FROM erun_status.publish($1, $2, $3, $4)",
+       {tenant, std::string(out.json()), Interval(lifetimes_.silent_after),
+        Interval(lifetimes_.events)}},
+      [this, target = Target{tenant, publication.environment()},
+       id = publication.id(),
+       done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
+        if (!rows.ok()) return done(rows.status());
+        const Row& row = rows->front();
+        if (IsTrue(row[kMustAnnounce])) announcer_.Announce(std::move(target));
+        v1::Receipt receipt;
+        receipt.set_accepted(row[kLastId] == id);
+        receipt.set_last_id(*row[kLastId]);
+        receipt.set_events_cursor(*row[kLastCursor]);
+        done(std::move(receipt));
+      });
+}
+
+void Publications::Read(const Target& target, Callback<LastWord> done) {
+  enum Column : uint8_t {
+    kName,
+    kType,
+    kSilentSince,
+    kHeardAt,
+    kAge,
+    kSkew,
+    kStatus,
+  };
+  database_.Run(
+      target.tenant,
+      {"SELECT environment, type, silent_since, heard_at, age, skew, "
+       "encode(status, 'hex') FROM erun_status.read_status($1, $2)",
+       {target.tenant, target.environment}},
+      [tenant = target.tenant,
+       done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
+        if (!rows.ok()) return done(rows.status());
+        if (rows->empty()) return done(NoSuchEnvironment());
+        const Row& row = rows->front();
+        LastWord word = {.target = {std::move(tenant), *row[kName]},
+                         .type = Spelled(row[kType], v1::EnvironmentType_MAX),
+                         .heard_at = TimeOf(row[kHeardAt]),
+                         .age = DurationOf(row[kAge]),
+                         .skew = DurationOf(row[kSkew])};
+        if (!ParseHex(row[kStatus], word.status.emplace())) word.status.reset();
+        if (row[kSilentSince]) word.silent_since = TimeOf(row[kSilentSince]);
+        done(std::move(word));
+      });
+}
+
+}  // namespace erun::status::postgres

@@ -1,0 +1,58 @@
+#include "server/store/postgres/sweeper.h"
+
+#include <algorithm>
+
+#include "absl/synchronization/blocking_counter.h"
+#include "server/store/postgres/values.h"
+
+namespace erun::status::postgres {
+namespace {
+
+constexpr char kLane[] = " sweeps";
+
+// A sweep learns when its tenant's edges are due. One that joins after it is
+// due no sooner than the next.
+absl::Duration PeriodFor(const Lifetimes& lifetimes) {
+  return std::clamp(std::min({lifetimes.silent_after, lifetimes.events,
+                              lifetimes.ended_sessions}),
+                    absl::Milliseconds(200), absl::Seconds(10));
+}
+
+}  // namespace
+
+Sweeper::Sweeper(Database& database, const Lifetimes& lifetimes)
+    : database_(database),
+      lifetimes_(lifetimes),
+      period_(PeriodFor(lifetimes)),
+      thread_([this] {
+        const absl::Duration pause = std::min(period_ / 2, absl::Seconds(1));
+        while (!stop_.WaitForNotificationWithTimeout(pause)) SweepDueTenants();
+      }) {}
+
+Sweeper::~Sweeper() {
+  stop_.Notify();
+  thread_.join();
+}
+
+// The database logs a failure, and the work falls due again.
+void Sweeper::SweepDueTenants() {
+  const absl::StatusOr<Rows> tenants = database_.RunAndWait(
+      kLane,
+      {"SELECT * FROM erun_status.due_tenants($1, 1000)", {Interval(period_)}});
+  if (!tenants.ok()) return;
+  Cell keep_ended;
+  if (lifetimes_.ended_sessions != absl::InfiniteDuration()) {
+    keep_ended = Interval(lifetimes_.ended_sessions);
+  }
+  absl::BlockingCounter running(static_cast<int>(tenants->size()));
+  for (const Row& tenant : *tenants) {
+    database_.Run(
+        kLane,
+        {"SELECT erun_status.sweep($1, $2, $3)",
+         {tenant[0], Interval(lifetimes_.events), keep_ended}},
+        [&running](const absl::StatusOr<Rows>&) { running.DecrementCount(); });
+  }
+  running.Wait();
+}
+
+}  // namespace erun::status::postgres
