@@ -100,6 +100,8 @@ void Feeds::StartRead(Entry& entry) {
   {
     const absl::MutexLock lock(mutex_);
     occasion = std::exchange(entry.due, std::nullopt).value_or(occasion);
+    // Or a feed of constant changes might be in a read at every Tick().
+    if (!entry.feed.HasReaders()) return;
     entry.reading = true;
     if (occasion == Occasion::kStart) entry.feed.AdmitNewReaders();
   }

@@ -13,6 +13,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "server/service/changes.h"
+#include "server/service/view_follower.h"
 
 namespace erun::status {
 namespace {
@@ -125,16 +126,39 @@ class FeedsTest : public testing::Test {
     if (changed_) changed_();
   }
 
-  absl::Mutex mutex_;
-  absl::StatusOr<World> world_ = World();
-  std::function<void()> changed_;
-  Feeds feeds_{[this](ViewSource::Options options) {
+  std::unique_ptr<ViewSource> Follow(ViewSource::Options options) {
     const bool hangs = options.visibility.tenant == "hung";
     const absl::MutexLock lock(mutex_);
     if (!hangs) changed_ = std::move(options.changed);
     return std::make_unique<Source>(*this, hangs);
-  }};
+  }
+
+  absl::Mutex mutex_;
+  absl::StatusOr<World> world_ = World();
+  std::function<void()> changed_;
+  Feeds feeds_{[this](auto options) { return Follow(std::move(options)); }};
 };
+
+TEST_F(FeedsTest, AFollowerInTheProcessIsGivenTheStartAndEachChange) {
+  std::counting_semaphore<> changes(0);
+  View last;
+  Set(World{{"a", {}}});
+  {
+    const ViewFollower follower(
+        [this](auto options) { return Follow(std::move(options)); }, {},
+        /*runs_commands=*/false,
+        [&](const View& view) {
+          if (ViewDiff(std::exchange(last, view), view).Next()) {
+            changes.release();
+          }
+        });
+    changes.acquire();
+    Set(World{{"b", {}}});
+    changes.acquire();
+  }
+  EXPECT_EQ(last.size(), 1);
+  EXPECT_NE(last.Find({"", "b"}), nullptr);
+}
 
 TEST_F(FeedsTest, ReadersShareOneFrame) {
   const auto first = Open();

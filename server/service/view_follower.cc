@@ -1,7 +1,8 @@
-#include "server/service/follower.h"
+#include "server/service/view_follower.h"
 
 #include <chrono>
 #include <future>
+#include <memory>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -9,17 +10,18 @@
 
 namespace erun::status {
 
-Follower::Follower(Backend& backend, Visibility visibility, bool runs_commands,
-                   OnView on_view)
+ViewFollower::ViewFollower(
+    absl::FunctionRef<std::unique_ptr<ViewSource>(ViewSource::Options)> follow,
+    Visibility visibility, bool runs_commands, OnView on_view)
     : on_view_(std::move(on_view)),
-      source_(backend.Follow({std::move(visibility), runs_commands,
-                              [this] {
-                                const absl::MutexLock lock(mutex_);
-                                due_ = true;
-                              }})),
+      source_(follow({std::move(visibility), runs_commands,
+                      [this] {
+                        const absl::MutexLock lock(mutex_);
+                        due_ = true;
+                      }})),
       thread_([this] { Run(); }) {}
 
-Follower::~Follower() {
+ViewFollower::~ViewFollower() {
   {
     const absl::MutexLock lock(mutex_);
     due_ = stopped_ = true;
@@ -27,7 +29,7 @@ Follower::~Follower() {
   thread_.join();
 }
 
-void Follower::Run() {
+void ViewFollower::Run() {
   using Occasion = ViewSource::Occasion;
   using std::chrono::steady_clock;
   Occasion occasion = Occasion::kStart;

@@ -1,11 +1,12 @@
-#ifndef SERVER_SERVICE_FOLLOWER_H_
-#define SERVER_SERVICE_FOLLOWER_H_
+#ifndef SERVER_SERVICE_VIEW_FOLLOWER_H_
+#define SERVER_SERVICE_VIEW_FOLLOWER_H_
 
 #include <functional>
 #include <memory>
 #include <thread>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/functional/function_ref.h"
 #include "absl/synchronization/mutex.h"
 #include "server/base/target.h"
 #include "server/service/backend.h"
@@ -15,16 +16,18 @@ namespace erun::status {
 
 // Follows the overview inside the process, on a thread of its own. Destroy it
 // before its backend.
-class Follower {
+class ViewFollower {
  public:
   // Is given the view at the start, after changes, and each second. It may
   // block: the changes made meanwhile come together. ViewDiff tells them.
   using OnView = std::function<void(const View&)>;
 
-  // See ViewSource::Options for the middle two.
-  Follower(Backend& backend, Visibility visibility, bool runs_commands,
-           OnView on_view);
-  ~Follower();
+  // `follow` is a backend's. See ViewSource::Options for the next two.
+  ViewFollower(
+      absl::FunctionRef<std::unique_ptr<ViewSource>(ViewSource::Options)>
+          follow,
+      Visibility visibility, bool runs_commands, OnView on_view);
+  ~ViewFollower();
 
  private:
   void Run();
@@ -39,4 +42,4 @@ class Follower {
 
 }  // namespace erun::status
 
-#endif  // SERVER_SERVICE_FOLLOWER_H_
+#endif  // SERVER_SERVICE_VIEW_FOLLOWER_H_
