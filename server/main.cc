@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/initialize.h"
 #include "absl/strings/str_cat.h"
@@ -115,17 +116,22 @@ absl::Status Serve(const Flags& flags) {
   auto backend = MakeBackend(flags, telemetry);
   if (!backend.ok()) return backend.status();
   Service service(*std::move(backend));
-  const Application application = {service, **authenticator, telemetry};
+  // Never destroyed, since gRPC may free a reply after its server has gone.
+  static absl::NoDestructor<Backlog> backlog;
+  const Application application = {service, **authenticator, telemetry,
+                                   *backlog};
   Site site(application, {loopback_only, flags.allowed_origins});
 
   // HTTP first, since its errors about a certificate are the clearer.
-  const auto http = HttpServer::Start(*http_listener, site);
+  const auto http = HttpServer::Start(*http_listener, site, *backlog);
   if (!http.ok()) return http.status();
   const auto grpc = GrpcServer::Start(*grpc_listener, application);
   // The calls in flight must complete before their servers go.
   const absl::Cleanup stop = [&] {
+    if (grpc.ok()) (*grpc)->AnnounceStop();
     (*authenticator)->Stop();
     service.Stop();
+    backlog->Stop();
   };
   if (!grpc.ok()) return grpc.status();
   std::optional<Reaper> reaper;

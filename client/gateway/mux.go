@@ -51,6 +51,9 @@ func writeError(w http.ResponseWriter, httpStatus int, code, message string) {
 	if httpStatus == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if httpStatus == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
 	w.WriteHeader(httpStatus)
 	// It fails only when the caller has gone.
 	_ = contractjson.Marshaler{}.NewEncoder(w).Encode(&statusv1.ErrorBody{Code: code, Message: message})

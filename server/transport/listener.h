@@ -2,8 +2,12 @@
 #ifndef SERVER_TRANSPORT_LISTENER_H_
 #define SERVER_TRANSPORT_LISTENER_H_
 
+#include <netdb.h>
+#include <sys/socket.h>
+
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,18 +16,19 @@
 
 namespace erun::status {
 
+using AddressInfo = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
+
 struct Address {
   // Reads HOST:PORT, resolving a name. An empty host means every interface.
   static absl::StatusOr<Address> Parse(std::string_view text);
+  static Address Of(const sockaddr_storage& address);
 
+  absl::StatusOr<AddressInfo> Resolve() const;
   std::string ToString() const;
 
   std::string ip;
   uint16_t port = 0;
 };
-
-// Returns why nothing can listen on `address` now, as a failed status.
-absl::Status WhyNotListening(std::string_view protocol, const Address& address);
 
 // A certificate chain and its key, in PEM.
 struct TlsIdentity {

@@ -133,7 +133,8 @@ void Site::Handle(const Exchange& exchange) {
   const std::string_view verb = exchange->method();
   if (origins_.Shares(origin)) {
     exchange->AddHeader("Access-Control-Allow-Origin", origin);
-    exchange->AddHeader("Access-Control-Expose-Headers", "WWW-Authenticate");
+    exchange->AddHeader("Access-Control-Expose-Headers",
+                        "WWW-Authenticate, Retry-After");
     exchange->AddHeader("Vary", "Origin");
     if (verb == "OPTIONS") {
       return exchange->Respond({.status = 204, .headers = kPreflightHeaders});
@@ -165,8 +166,10 @@ void Site::HandleMcpPost(const Exchange& exchange) const {
       exchange->Header("Authorization"),
       [this, exchange, respond](absl::StatusOr<Caller> caller) {
         if (!caller.ok()) return respond(McpRefusal(caller.status()));
-        HandleMcp(application_.service, &application_.telemetry,
-                  *std::move(caller), exchange->body(),
+        HandleMcp(application_.service, &application_,
+                  {.caller = *std::move(caller),
+                   .hold = [exchange] { return exchange->Hold(); }},
+                  exchange->body(),
                   McpHeaders{exchange->Header("MCP-Protocol-Version"),
                              exchange->Header("Mcp-Method"),
                              exchange->Header("Mcp-Name")},

@@ -7,11 +7,11 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "erun/status/v1/service.json.h"
 #include "server/base/errors.h"
 #include "server/base/log.h"
@@ -83,7 +83,8 @@ void Telemetry::RecordCall(Surface surface, const json::Method& method,
   const ErrorKind& kind = KindOf(status);
   counter(kind.name)->Increment();
   // One line a second, so that an outage does not flood the log.
-  const int64_t second = absl::ToUnixSeconds(absl::Now());
+  const int64_t second = std::chrono::steady_clock::now().time_since_epoch() /
+                         std::chrono::seconds(1);
   if (kind.http_status == 500 &&
       metrics_->last_logged_second.exchange(second) != second) {
     LogWarning(absl::StrCat(method.name, " failed: ", kind.name, ": ",

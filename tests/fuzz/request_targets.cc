@@ -114,7 +114,8 @@ class Edge {
   McpReply Ask(std::string_view message,
                const std::optional<McpHeaders>& headers) {
     const auto reply = std::make_shared<std::promise<McpReply>>();
-    HandleMcp(*service_, nullptr, Caller::Unrestricted(), message, headers,
+    HandleMcp(*service_, nullptr, {.caller = Caller::Unrestricted()}, message,
+              headers,
               [reply](McpReply given) { reply->set_value(std::move(given)); });
     return reply->get_future().get();
   }

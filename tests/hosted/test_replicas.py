@@ -12,12 +12,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.harness import wait_for
 from tests.harness.postgres import sql
 from tests.hosted.support import OURS, SESSIONS, Mirror, readiness
 
 LISTENERS = f"{OURS} AND query LIKE 'LISTEN%' AND state = 'idle'"
+
+
+def grpc_health(server, service=""):
+    stub = health_pb2_grpc.HealthStub(server.channel)
+    reply = stub.Check(health_pb2.HealthCheckRequest(service=service))
+    return reply.ServingStatus.Name(reply.status)
 
 
 def test_what_one_replica_acknowledged_the_other_reads(server, replica):
@@ -60,6 +67,8 @@ def test_no_acknowledged_report_is_lost(server, replica, postgres):
             postgres.crash()
             try:
                 assert [readiness(r) for r in replicas] == [503, 503]
+                wait_for(lambda: grpc_health(server) == "NOT_SERVING")
+                assert grpc_health(server, "erun.status.v1.StatusService") == "NOT_SERVING"
                 assert server.http("GET", "/healthz").status == 204
                 assert server.http("GET", SESSIONS).json["code"] == "INTERNAL_SERVER_ERROR"
                 with pytest.raises(grpc.RpcError) as error:
@@ -75,6 +84,7 @@ def test_no_acknowledged_report_is_lost(server, replica, postgres):
 
     for each in replicas:
         assert readiness(each) == 204
+        wait_for(lambda each=each: grpc_health(each) == "SERVING")
         stored = {s["sessionId"]: s["exitCode"] for s in each.get(SESSIONS)}
         # A later report may have committed, and lost only its acknowledgement.
         assert [(s, n) for s, n in acknowledged if stored.get(s, -1) < n] == []

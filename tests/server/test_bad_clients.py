@@ -1,6 +1,8 @@
 """Slow, silent and numerous clients get a refusal or a time-out, while others are served."""
 
 import contextlib
+import http.client
+import json
 import os
 import re
 import resource
@@ -8,9 +10,13 @@ import select
 import socket
 from pathlib import Path
 
+import grpc
 import pytest
+from google.rpc import error_details_pb2
+from grpc_status import rpc_status
 
 from tests.harness import wait_for
+from tests.server import raw
 
 SESSIONS = "/v1/environments/host/ai-sessions"
 # Threads' stacks count against it, whether or not they are touched.
@@ -33,6 +39,16 @@ def connect():
 def assert_serves(server):
     assert server.report("host", "s", "notify")["state"] == "awaiting-input"
     assert server.grpc("GetReadModel").tenant == "local"
+
+
+def assert_serves_a_new_grpc_client(server, connect):
+    connection = connect(server.grpc_address, raw.PREFACE + raw.grpc_call("GetReadModel"))
+    assert (raw.DATA, 0) in raw.frames(connection)
+
+
+def peak_megabytes(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) >> 10
 
 
 def descriptors(server):
@@ -70,6 +86,23 @@ def test_a_client_that_only_stops_sending_gets_its_answer(serve, connect):
     assert connection.makefile("rb").read().endswith(b"\r\n\r\n[]\n")
 
 
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+@pytest.mark.parametrize("early", [True, False], ids=["at-once", "later"])
+def test_a_watcher_that_only_stops_sending_gets_its_changes(serve, connect, version, early):
+    server = serve()
+    connection = connect(server.http_address, raw.http_get("/v1/watch", version))
+    if early:
+        connection.shutdown(socket.SHUT_WR)
+    with http.client.HTTPResponse(connection) as response:
+        response.begin()
+        assert json.loads(response.readline())["result"]["reset"]
+        if not early:
+            connection.shutdown(socket.SHUT_WR)
+        for session in ("a", "b"):
+            server.report("host", session, "turn-start")
+            assert any(f'"sessionId":"{session}"'.encode() in line for line in response)
+
+
 def test_many_unfinished_uploads_hold_bounded_memory(serve, connect):
     server = serve(launcher=["prlimit", MEMORY_CAP])
     upload = f"POST {SESSIONS} HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n".encode()
@@ -77,8 +110,7 @@ def test_many_unfinished_uploads_hold_bounded_memory(serve, connect):
     assert_serves(server)
     answered = wait_for(lambda: select.select(uploads, [], [], 0)[0])
     assert any(connection.recv(12) == b"HTTP/1.1 429" for connection in answered)
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    assert int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) < 200 << 10
+    assert peak_megabytes(server) < 200
 
 
 def test_idle_clients_cannot_take_every_descriptor(serve, connect):
@@ -86,8 +118,78 @@ def test_idle_clients_cannot_take_every_descriptor(serve, connect):
     assert_serves(server)
     for _ in range(300):
         connect(server.http_address)
-        connect(server.grpc_address)
+        connect(server.grpc_address, raw.PREFACE)
+    assert_serves_a_new_grpc_client(server, connect)
+    assert server.report("host", "s", "turn-start")["state"] == "busy"
+
+
+def test_watchers_get_seven_eighths_of_the_connections_and_never_the_rest(serve, connect):
+    server = serve(launcher=["prlimit", MEMORY_CAP, "--nofile=144"])  # So 48 for each listener.
+    watchers, answers = [], []
+    for _ in range(60):
+        watchers.append(connect(server.http_address, raw.http_get("/v1/watch")))
+        answers.append(watchers[-1].recv(12))
+        # Each watcher then lands on the same thread, which must have no limit of its own.
+        assert server.http("GET", "/healthz").status == 204
+    assert answers == [b"HTTP/1.1 200"] * 42 + [b"HTTP/1.1 429"] * 18
+    refusal = server.http("GET", "/v1/watch")
+    assert (refusal.json["code"], refusal.headers["Retry-After"]) == ("LIMIT_EXCEEDED", "1")
+    watchers[0].close()
+    wait_for(lambda: "result" in next(server.watch()))
+
+    def accepted():
+        connection = connect(server.grpc_address, raw.PREFACE + raw.grpc_call("Watch"))
+        kinds = raw.frames(connection)
+        return not next(flags for kind, flags in kinds if kind == raw.HEADERS) & raw.END_STREAM
+
+    assert [accepted() for _ in range(60)] == [True] * 42 + [False] * 18
+    with pytest.raises(grpc.RpcError) as refused:
+        next(server.grpc("Watch"))
+    retry = error_details_pb2.RetryInfo()
+    assert rpc_status.from_call(refused.value).details[1].Unpack(retry)
+    assert retry.retry_delay.seconds == 1
     assert_serves(server)
+
+
+def test_watches_that_share_a_grpc_connection_count_as_one(serve):
+    server = serve(launcher=["prlimit", "--nofile=144"])
+    watches = [server.grpc("Watch") for _ in range(60)]
+    assert all(next(watch).reset for watch in watches)
+
+
+@pytest.mark.parametrize("surface", ["http", "grpc"])
+def test_unread_replies_hold_bounded_memory_while_others_are_served(home, serve, connect, surface):
+    folder = home.activity / "local/host/ai-sessions"
+    first = home.write(folder / "0.json", {"event": "notify", "tool": "t" * 4000})
+    for number in range(1, 1500):
+        os.link(first, folder / f"{number}.json")
+    server = serve()
+    size = len(server.http("GET", SESSIONS).body)
+    assert size > 6_000_000
+    before = peak_megabytes(server)
+    if surface == "http":
+        for _ in range(60):
+            connect(server.http_address, raw.http_get(SESSIONS))
+    else:
+        calls = b"".join(raw.grpc_call("ListAISessions", 2 * n + 1) for n in range(60))
+        connect(server.grpc_address, raw.PREFACE + calls)
+
+    def calls_ended(code):
+        counts = rf'requests_total{{code="{code}",rpc="ListAISessions",surface="{surface}"}} (\d+)'
+        return sum(map(int, re.findall(counts, server.http("GET", "/metrics").body.decode())))
+
+    wait_for(lambda: calls_ended("LIMIT_EXCEEDED") and calls_ended(r"\w+") > 45)
+    assert_serves(server)
+    wait_for(lambda: len(server.http("GET", SESSIONS).body) >= size)
+    assert peak_megabytes(server) - before < 160
+
+
+def test_idle_grpc_keepalives_are_answered(serve, connect):
+    connection = connect(serve().grpc_address, raw.PREFACE)
+    answers = (f for f in raw.frames(connection) if f[0] in (raw.PING, raw.GOAWAY))
+    for _ in range(6):
+        connection.sendall(raw.frame(raw.PING, 0, 0, bytes(8)))
+        assert (raw.PING, raw.ACK) in answers
 
 
 def test_with_no_descriptor_left_it_says_so_and_then_recovers(serve, connect):
@@ -110,8 +212,13 @@ def test_watchers_that_leave_are_forgotten(serve, connect):
     assert next(server.watch())["result"]["reset"]
     before = descriptors(server)
     watchers = [connect(server.http_address, b"GET /v1/watch HTTP/1.1\r\n\r\n") for _ in range(50)]
-    for watcher in watchers:
+    for watcher in watchers[:25]:
         assert watcher.recv(12) == b"HTTP/1.1 200"
+    # With nothing unread, closing looks like only ceasing to send.
+    for watcher in watchers[25:]:
+        received = b""
+        while not received.endswith(b"}\n\r\n"):
+            received += watcher.recv(1 << 16)
     assert descriptors(server) > before + 40
     for watcher in watchers:
         watcher.close()

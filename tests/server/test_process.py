@@ -52,12 +52,25 @@ def test_a_session_that_the_cli_reports_shows_at_once_in_curl_and_grpcurl(home, 
 
 def test_grpc_has_reflection_and_health(serve):
     server = serve()
+    assert "erun.status.v1.StatusService" in grpcurl(server.grpc_address, "list").split()
     listed = grpcurl(server.grpc_address, "list", "erun.status.v1.StatusService").split()
     assert set(listed) == {method.full_name for method in protos.METHODS.values()}
     health = health_pb2_grpc.HealthStub(server.channel)
     for name in ("", "erun.status.v1.StatusService"):
         reply = health.Check(health_pb2.HealthCheckRequest(service=name))
         assert reply.status == reply.SERVING
+    with pytest.raises(grpc.RpcError) as unknown:
+        server.channel.unary_unary("/erun.status.v1.StatusService/Absent")(b"")
+    assert unknown.value.code() == grpc.StatusCode.UNIMPLEMENTED
+
+
+def test_grpc_health_says_when_the_server_stops(serve):
+    server = serve()
+    updates = health_pb2_grpc.HealthStub(server.channel).Watch(health_pb2.HealthCheckRequest())
+    assert next(updates).status == health_pb2.HealthCheckResponse.SERVING
+    server.process.terminate()
+    assert next(updates).status == health_pb2.HealthCheckResponse.NOT_SERVING
+    updates.cancel()
 
 
 def test_the_openapi_document_is_valid_and_has_every_rpc(serve):

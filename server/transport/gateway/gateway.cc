@@ -14,6 +14,8 @@
 namespace erun::status {
 namespace {
 
+constexpr size_t kKeptBufferBytes = 256 << 10;
+
 std::string ErrorJson(const absl::Status& error) {
   v1::ErrorBody body;
   body.set_code(KindOf(error).name);
@@ -141,6 +143,7 @@ void Gateway::Serve(std::shared_ptr<HttpExchange> exchange,
       router_.BindTarget(method, exchange->target(), rpc->request());
   if (!bound.ok()) return Reply(*exchange, *rpc, bound);
 
+  rpc->call().hold = [&held = *exchange] { return held.Hold(); };
   if (method.streams) {
     auto stream = rpc->Watch(application_.service, exchange->Waker());
     if (!stream.ok()) return Reply(*exchange, *rpc, stream.status());
@@ -152,7 +155,7 @@ void Gateway::Serve(std::shared_ptr<HttpExchange> exchange,
   }
   Rpc& running = *rpc;
   running.Invoke(
-      application_.service,
+      application_,
       [this, exchange = std::move(exchange), rpc = std::move(rpc)](
           const absl::Status& status) { Reply(*exchange, *rpc, status); });
 }
@@ -166,6 +169,8 @@ void Gateway::Reply(HttpExchange& exchange, const Rpc& rpc,
   out.Clear();
   rpc.method().write_http_body(rpc.response(), out);
   exchange.Respond({rpc.method().http_status, kJsonType, {out.json(), "\n"}});
+  // Or each thread would keep the largest reply that it ever made.
+  if (out.json().size() > kKeptBufferBytes) out = json::Writer();
 }
 
 }  // namespace erun::status

@@ -19,6 +19,10 @@ class GrpcServer {
 
   // With the port that was picked, if 0 was asked for.
   virtual const Address& address() const = 0;
+
+  // Has the health service say NOT_SERVING from now on. Call it before stopping
+  // the service.
+  virtual void AnnounceStop() = 0;
 };
 
 }  // namespace erun::status

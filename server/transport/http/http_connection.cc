@@ -6,11 +6,13 @@
 #include <boost/beast/http/status.hpp>
 #include <cstring>
 #include <ctime>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/transport/limits.h"
 
 namespace erun::status {
 namespace {
@@ -22,10 +24,10 @@ using std::chrono::seconds;
 // From a request's first byte to its last.
 constexpr seconds kRequestTimeout(10);
 constexpr seconds kIdleTimeout(75);  // Above a usual proxy's 60.
-constexpr seconds kWriteTimeout(60);
 constexpr seconds kClosingTimeout(2);
 constexpr size_t kReadBytes = 4096;
-constexpr size_t kOutputBytes = 16 << 10;  // What is kept, and batched.
+// How much output a connection may keep outside the backlog.
+constexpr size_t kOutputBytes = 16 << 10;
 
 std::string_view Date() {
   thread_local time_t formatted_at = 0;
@@ -46,18 +48,18 @@ size_t BodySize(const HttpResponse& response) {
 
 }  // namespace
 
-HttpConnection::HttpConnection(Socket socket, asio::ssl::context* tls,
-                               HttpHandler& handler,
+HttpConnection::HttpConnection(Socket socket,
+                               std::shared_ptr<Connection> counted,
+                               const Shared& shared,
                                std::function<void(HttpConnection*)> on_close)
     : socket_(std::move(socket)),
-      handler_(handler),
+      counted_(std::move(counted)),
+      shared_(shared),
       on_close_(std::move(on_close)) {
-  if (tls != nullptr) tls_.emplace(socket_, *tls);
+  if (shared.tls != nullptr) tls_.emplace(socket_, *shared.tls);
 }
 
 void HttpConnection::Start() {
-  error_code ignored;
-  std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
   AwaitRequest(kRequestTimeout);
   if (!tls_) return Parse();
   tls_->async_handshake(asio::ssl::stream_base::server,
@@ -72,13 +74,14 @@ void HttpConnection::Close() {
   error_code ignored;
   std::ignore = socket_.close(ignored);
   stream_ = nullptr;
+  if (call_) call_->Abandon();
   timeout_.reset();
   on_close_(this);
 }
 
 void HttpConnection::Drain() {
   closing_ = true;
-  if (waiting_since_) Close();
+  if (awaiting_request_) Close();
 }
 
 void HttpConnection::Expire(Clock::time_point now) {
@@ -102,11 +105,13 @@ void HttpConnection::Read(void (HttpConnection::*next)()) {
 
 void HttpConnection::Write(void (HttpConnection::*next)()) {
   writing_ = true;
-  deadline_ = Clock::now() + kWriteTimeout;
+  deadline_ = Clock::now() + kReplyTimeout;
+  if (std::exchange(first_byte_sent_, false)) output_.erase(0, 1);
   auto done = [self = shared_from_this(), next](const error_code& error,
                                                 size_t) {
     self->writing_ = false;
     self->output_.clear();
+    self->backlog_entry_.reset();
     if (self->output_.capacity() > kOutputBytes) self->output_.shrink_to_fit();
     error || !self->socket_.is_open() ? self->Close()
                                       : std::invoke(next, *self);
@@ -116,8 +121,8 @@ void HttpConnection::Write(void (HttpConnection::*next)()) {
 }
 
 void HttpConnection::AwaitRequest(Clock::duration patience) {
-  waiting_since_ = Clock::now();
-  deadline_ = *waiting_since_ + patience;
+  awaiting_request_ = true;
+  deadline_ = Clock::now() + patience;
 }
 
 void HttpConnection::Parse() {
@@ -129,9 +134,10 @@ void HttpConnection::Parse() {
   std::memmove(input_.data(), input_.data() + *used, received_);
 
   if (request_.done()) {
-    waiting_since_.reset();
+    awaiting_request_ = false;
+    call_.emplace(shared_.connections, counted_).Begin();
     deadline_ = Clock::time_point::max();  // The service has its own.
-    return handler_.Handle(shared_from_this());
+    return shared_.handler.Handle(shared_from_this());
   }
   if (!std::exchange(request_begun_, true)) {
     deadline_ = Clock::now() + kRequestTimeout;
@@ -147,7 +153,8 @@ void HttpConnection::Parse() {
 
 void HttpConnection::Refuse(const absl::Status& error) {
   closing_ = true;
-  handler_.Refuse(*this, error);
+  shared_.handler.Refuse(*this, error);
+  if (call_) call_->Abandon();
 }
 
 void HttpConnection::AddHeader(std::string_view name, std::string_view value) {
@@ -174,6 +181,9 @@ void HttpConnection::AppendHead(const HttpResponse& response,
       &output_, "HTTP/1.1 ", response.status, " ", reason, "\r\nDate: ", Date(),
       "\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n",
       headers_, response.headers);
+  if (response.status == 429) {
+    absl::StrAppend(&output_, "Retry-After: ", kRetryAfter.count(), "\r\n");
+  }
   if (!length || !request_.keep_alive()) closing_ = true;
   if (closing_) {
     output_ += "Connection: close\r\n";
@@ -195,9 +205,15 @@ void HttpConnection::Respond(const HttpResponse& response) {
   if (answered_.exchange(true)) return;
   AppendHead(response, BodySize(response));
   if (method() != "HEAD") {
+    output_.reserve(output_.size() + BodySize(response));
     for (const std::string_view part : response.body) output_ += part;
   }
+  if (output_.size() > kOutputBytes) {
+    backlog_entry_.emplace(shared_.backlog, output_.size(),
+                           Later(&HttpConnection::Close));
+  }
   asio::dispatch(socket_.get_executor(), [self = shared_from_this()] {
+    if (self->call_) self->call_->End();
     self->timeout_.reset();
     self->Write(&HttpConnection::FinishExchange);
   });
@@ -214,7 +230,8 @@ void HttpConnection::FinishExchange() {
   }
   request_.Clear();
   headers_.clear();
-  request_begun_ = continue_sent_ = answered_ = false;
+  call_.reset();
+  held_ = request_begun_ = continue_sent_ = answered_ = false;
   AwaitRequest(kIdleTimeout);
   Parse();
 }
@@ -232,36 +249,83 @@ void HttpConnection::Respond(std::unique_ptr<HttpStream> stream) {
         if (!self->socket_.is_open()) return;
         self->timeout_.reset();
         self->stream_ = std::move(stream);
-        self->Discard();  // To notice when the client leaves.
         self->Pump();
       });
 }
 
 std::function<void()> HttpConnection::Waker() {
-  return [weak = weak_from_this(), executor = socket_.get_executor()] {
-    asio::post(executor, [weak] {
-      if (const auto self = weak.lock()) self->Pump();
+  return Later(&HttpConnection::Pump);
+}
+
+std::function<void()> HttpConnection::Later(void (HttpConnection::*action)()) {
+  return [weak = weak_from_this(), executor = socket_.get_executor(), action] {
+    asio::post(executor, [weak, action] {
+      if (const auto self = weak.lock()) std::invoke(action, *self);
     });
   };
 }
 
 void HttpConnection::Pump() {
   if (writing_ || stream_ == nullptr) return;
-  const bool chunked = !request_.is_http_1_0();
-  while (output_.size() < kOutputBytes && !stream_->ended()) {
-    const std::optional<HttpResponse> piece = stream_->Next();
-    if (!piece) break;
-    if (!std::exchange(stream_begun_, true)) AppendHead(*piece, std::nullopt);
-    if (chunked) absl::StrAppend(&output_, absl::Hex(BodySize(*piece)), "\r\n");
-    for (const std::string_view part : piece->body) output_ += part;
-    if (chunked) output_ += "\r\n";
+  while (output_.size() < kOutputBytes && (!unsent_.empty() || PullPiece())) {
+    std::string_view& part = unsent_.front();
+    const std::string_view taken = part.substr(0, kOutputBytes);
+    output_ += taken;
+    part.remove_prefix(taken.size());
+    if (part.empty()) unsent_.erase(unsent_.begin());
   }
-  if (output_.empty()) {
-    deadline_ = Clock::time_point::max();
-    return;
+  if (!output_.empty()) return Write(&HttpConnection::Pump);
+  deadline_ = Clock::time_point::max();
+  if (stream_->ended()) Close();
+}
+
+bool HttpConnection::PullPiece() {
+  if (stream_->ended()) return false;
+  const std::optional<HttpResponse> piece = stream_->Next();
+  if (!piece) return false;
+  if (!std::exchange(stream_begun_, true)) AppendHead(*piece, std::nullopt);
+  unsent_.assign(piece->body.begin(), piece->body.end());
+  if (!request_.is_http_1_0()) {
+    absl::StrAppend(&output_, absl::Hex(BodySize(*piece)), "\r\n");
+    unsent_.emplace_back(stream_->ended() ? "\r\n0\r\n\r\n" : "\r\n");
   }
-  if (stream_->ended() && chunked) output_ += "0\r\n\r\n";
-  Write(stream_->ended() ? &HttpConnection::Close : &HttpConnection::Pump);
+  return true;
+}
+
+absl::StatusOr<std::stop_token> HttpConnection::Hold() {
+  absl::StatusOr<std::stop_token> abandoned = call_->Hold();
+  if (abandoned.ok()) Later (&HttpConnection::NoticeLeaving)();
+  return abandoned;
+}
+
+void HttpConnection::NoticeLeaving() {
+  if (std::exchange(held_, true)) return;
+  socket_.async_wait(Socket::wait_read,
+                     [self = shared_from_this()](const error_code& error) {
+                       if (!error && self->held_) self->Probe();
+                     });
+}
+
+// The end of the input may mean that the client has gone, or only that it has
+// no more to send, as with `nc -N`. Sending to it tells which, since one that
+// has gone answers with a reset. So this sends a byte that changes nothing: the
+// first of any status line, or a leading zero of the next chunk's size.
+void HttpConnection::Probe() {
+  const bool unanswered = !answered_ && !first_byte_sent_;
+  const bool between_chunks =
+      stream_begun_ && !writing_ && !request_.is_http_1_0();
+  if (unanswered || between_chunks) {
+    first_byte_sent_ = unanswered;
+    const auto byte = asio::buffer(unanswered ? "H" : "0", 1);
+    error_code error;
+    std::ignore = socket_.non_blocking(true, error);
+    tls_ ? tls_->write_some(byte, error) : socket_.write_some(byte, error);
+    if (error) return Close();
+  }
+  if (std::exchange(awaiting_reset_, true)) return;
+  socket_.async_wait(
+      Socket::wait_error,
+      [self = shared_from_this()](const error_code&) { self->Close(); });
 }
 
 }  // namespace erun::status

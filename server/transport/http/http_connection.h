@@ -10,15 +10,20 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
+#include <string_view>
+#include <vector>
 
+#include "server/transport/backlog.h"
+#include "server/transport/connections.h"
 #include "server/transport/http/http_exchange.h"
 #include "server/transport/http/http_request.h"
 
 namespace erun::status {
 
-// One client's connection, which is also its current exchange. All but the
-// answering runs on its socket's one thread.
+// One client's connection, which is also its current exchange. Hold() and
+// Respond() may be called on any thread; all else runs on its socket's thread.
 class HttpConnection : public HttpExchange,
                        public std::enable_shared_from_this<HttpConnection> {
  public:
@@ -27,9 +32,18 @@ class HttpConnection : public HttpExchange,
   using Socket = boost::asio::ip::tcp::socket::rebind_executor<
       boost::asio::io_context::executor_type>::other;
 
-  // `tls` may be null. `on_close` is called once.
-  HttpConnection(Socket socket, boost::asio::ssl::context* tls,
-                 HttpHandler& handler,
+  // What all of a server's connections use. Each part outlives them.
+  struct Shared {
+    boost::asio::ssl::context* tls;  // Null for plain HTTP.
+    HttpHandler& handler;
+    Connections& connections;
+    Backlog& backlog;
+  };
+
+  // `counted` is the socket's place in `connections`. `on_close` is called
+  // once.
+  HttpConnection(Socket socket, std::shared_ptr<Connection> counted,
+                 const Shared& shared,
                  std::function<void(HttpConnection*)> on_close);
 
   void Start();
@@ -38,12 +52,6 @@ class HttpConnection : public HttpExchange,
   void Drain();
   // Closes if the client has kept it waiting for too long.
   void Expire(Clock::time_point now);
-
-  // Since when no request has been in progress, or the client has been slow to
-  // send one. Closing such a connection loses no work.
-  std::optional<Clock::time_point> waiting_since() const {
-    return waiting_since_;
-  }
 
   std::string_view method() const override { return request_.method(); }
   std::string_view target() const override { return request_.target(); }
@@ -54,6 +62,7 @@ class HttpConnection : public HttpExchange,
   }
   void AddHeader(std::string_view name, std::string_view value) override;
   void SetTimeout(absl::Duration timeout) override;
+  absl::StatusOr<std::stop_token> Hold() override;
   void Respond(const HttpResponse& response) override;
   void Respond(std::unique_ptr<HttpStream> stream) override;
   std::function<void()> Waker() override;
@@ -68,12 +77,24 @@ class HttpConnection : public HttpExchange,
   void Refuse(const absl::Status& error);
   void AppendHead(const HttpResponse& response, std::optional<size_t> length);
   void FinishExchange();
-  void Pump();
   void Discard();
+
+  // Sends what the stream has ready.
+  void Pump();
+  // Fills `unsent_` with the stream's next piece, if it has one.
+  bool PullPiece();
+
+  // Closes the connection once the client of a held call has gone.
+  void NoticeLeaving();
+  void Probe();
+
+  // Returns what runs `action` on the socket's thread, if this still exists.
+  std::function<void()> Later(void (HttpConnection::*action)());
 
   Socket socket_;
   std::optional<boost::asio::ssl::stream<Socket&>> tls_;
-  HttpHandler& handler_;
+  const std::shared_ptr<Connection> counted_;
+  const Shared shared_;
   std::function<void(HttpConnection*)> on_close_;
 
   std::string input_;  // Its first `received_` bytes are not yet parsed.
@@ -81,7 +102,10 @@ class HttpConnection : public HttpExchange,
   HttpRequest request_;
   bool request_begun_ = false;
   bool continue_sent_ = false;
-  std::optional<Clock::time_point> waiting_since_;
+  bool awaiting_request_ = false;
+  std::optional<ActiveCall> call_;  // Set once the request is whole.
+  bool held_ = false;
+  bool awaiting_reset_ = false;
   Clock::time_point deadline_;
   std::optional<boost::asio::steady_timer> timeout_;
 
@@ -90,9 +114,14 @@ class HttpConnection : public HttpExchange,
   std::atomic<bool> closing_ = false;
   std::string headers_;
   std::string output_;
+  std::optional<Backlog::Entry> backlog_entry_;  // For a large `output_`.
+  bool first_byte_sent_ = false;                 // By Probe().
   bool writing_ = false;
   std::unique_ptr<HttpStream> stream_;
   bool stream_begun_ = false;
+  // The rest of the stream's last piece. Watchers share its text, so each
+  // copies only a little at a time.
+  std::vector<std::string_view> unsent_;
 };
 
 }  // namespace erun::status

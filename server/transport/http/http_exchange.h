@@ -6,9 +6,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
 namespace erun::status {
@@ -53,6 +55,9 @@ class HttpExchange {
   virtual void AddHeader(std::string_view name, std::string_view value) = 0;
   // Likewise. If there is no answer by then, the handler's Refuse() gives one.
   virtual void SetTimeout(absl::Duration timeout) = 0;
+
+  // Call::hold, for this request. Call it before answering with a stream too.
+  virtual absl::StatusOr<std::stop_token> Hold() = 0;
 
   virtual void Respond(const HttpResponse& response) = 0;
   virtual void Respond(std::unique_ptr<HttpStream> stream) = 0;

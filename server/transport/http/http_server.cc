@@ -1,17 +1,20 @@
 #include "server/transport/http/http_server.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <boost/asio/dispatch.hpp>
 #include <boost/asio/post.hpp>
 #include <deque>
+#include <optional>
 #include <thread>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/transport/acceptor.h"
 #include "server/transport/http/http_connection.h"
 
 namespace erun::status {
@@ -23,31 +26,31 @@ using boost::system::error_code;
 using Clock = HttpConnection::Clock;
 
 constexpr std::chrono::milliseconds kSweepInterval(500);
-constexpr std::chrono::milliseconds kAcceptBackOff(50);
 constexpr std::chrono::seconds kStopGrace(2);
 
 // A thread, and the connections that it serves.
 class Worker {
  public:
-  Worker(size_t max_connections, asio::ssl::context* tls, HttpHandler& handler)
-      : max_connections_(max_connections), tls_(tls), handler_(handler) {
+  explicit Worker(const HttpConnection::Shared& shared) : shared_(shared) {
     Sweep();
     thread_ = std::thread([this] { io_.run(); });
   }
 
   ~Worker() { thread_.join(); }
 
-  asio::io_context::executor_type executor() { return io_.get_executor(); }
-
-  // Takes a socket that was opened on this worker's executor.
-  void Adopt(HttpConnection::Socket socket) {
-    asio::dispatch(io_, [this, socket = std::move(socket)]() mutable {
-      if (stop_by_ ||
-          (connections_.size() >= max_connections_ && !MakeRoom())) {
+  // Takes over a socket. Never call it after Stop().
+  void Adopt(int descriptor, std::shared_ptr<Connection> counted) {
+    asio::post(io_, [this, descriptor, counted = std::move(counted)] {
+      HttpConnection::Socket socket(io_.get_executor());
+      // The protocol matters only for reading addresses, which nothing does.
+      error_code error;
+      std::ignore = socket.assign(tcp::v4(), descriptor, error);
+      if (error) {
+        close(descriptor);
         return;
       }
       const auto connection = std::make_shared<HttpConnection>(
-          std::move(socket), tls_, handler_,
+          std::move(socket), counted, shared_,
           [this](HttpConnection* closed) { connections_.erase(closed); });
       connections_[connection.get()] = connection;
       connection->Start();
@@ -58,14 +61,14 @@ class Worker {
   void Stop() {
     asio::post(io_, [this] {
       stop_by_ = Clock::now() + kStopGrace;
-      for (const auto& connection : Connections()) connection->Drain();
+      for (const auto& connection : AllConnections()) connection->Drain();
       sweep_.cancel();
     });
   }
 
  private:
   // A copy, since closing a connection takes it out of the map.
-  std::vector<std::shared_ptr<HttpConnection>> Connections() const {
+  std::vector<std::shared_ptr<HttpConnection>> AllConnections() const {
     std::vector<std::shared_ptr<HttpConnection>> all;
     all.reserve(connections_.size());
     for (const auto& [key, connection] : connections_) {
@@ -77,7 +80,7 @@ class Worker {
   // One timer for all the time-outs, so that a request sets none.
   void Sweep() {
     const Clock::time_point now = Clock::now();
-    for (const auto& connection : Connections()) {
+    for (const auto& connection : AllConnections()) {
       connection->Expire(now);
       if (stop_by_ && now > *stop_by_) connection->Close();
     }
@@ -86,24 +89,7 @@ class Worker {
     sweep_.async_wait([this](const error_code&) { Sweep(); });
   }
 
-  // Closes the connection that has waited longest for a request, so that idle
-  // and slow clients cannot keep others out.
-  bool MakeRoom() {
-    HttpConnection* oldest = nullptr;
-    for (const auto& [connection, owner] : connections_) {
-      if (connection->waiting_since() &&
-          (oldest == nullptr ||
-           connection->waiting_since() < oldest->waiting_since())) {
-        oldest = connection;
-      }
-    }
-    if (oldest != nullptr) oldest->Close();
-    return oldest != nullptr;
-  }
-
-  const size_t max_connections_;
-  asio::ssl::context* const tls_;
-  HttpHandler& handler_;
+  const HttpConnection::Shared shared_;
   asio::io_context io_{1};
   asio::steady_timer sweep_{io_};
   std::unordered_map<HttpConnection*, std::shared_ptr<HttpConnection>>
@@ -121,41 +107,33 @@ size_t WorkerCount() {
 
 class RunningServer : public HttpServer {
  public:
+  explicit RunningServer(size_t max_connections)
+      : connections_(max_connections) {}
+
   ~RunningServer() override {
-    if (acceptor_thread_.joinable()) {
-      io_.stop();
-      acceptor_thread_.join();
-      // An accept in progress holds a socket of a worker's, so must end first.
-      acceptor_.close();
-      io_.restart();
-      io_.run();
-    }
+    acceptor_ = nullptr;
     for (Worker& worker : workers_) worker.Stop();
   }
 
-  absl::Status Listen(const Listener& listener, HttpHandler& handler) {
+  absl::Status Listen(const Listener& listener, HttpHandler& handler,
+                      Backlog& backlog) {
     try {
       if (listener.tls) UseTls(*listener.tls);
     } catch (const boost::system::system_error& error) {
       return absl::InvalidArgumentError(absl::StrCat(
           "cannot use the TLS certificate and key: ", error.code().message()));
     }
-    try {
-      acceptor_ = tcp::acceptor(
-          io_,
-          {asio::ip::make_address(listener.address.ip), listener.address.port});
-    } catch (const boost::system::system_error&) {
-      return WhyNotListening("HTTP", listener.address);
-    }
-    address_ = {listener.address.ip, acceptor_.local_endpoint().port()};
-    const size_t count = WorkerCount();
-    while (workers_.size() < count) {
-      workers_.emplace_back(
-          std::max<size_t>(listener.max_connections / count, 1),
-          tls_ ? &*tls_ : nullptr, handler);
-    }
-    Accept();
-    acceptor_thread_ = std::thread([this] { io_.run(); });
+    auto acceptor = Acceptor::Listen("HTTP", listener.address);
+    if (!acceptor.ok()) return acceptor.status();
+    acceptor_ = *std::move(acceptor);
+    address_ = {listener.address.ip, acceptor_->port()};
+    const HttpConnection::Shared shared = {tls_ ? &*tls_ : nullptr, handler,
+                                           connections_, backlog};
+    for (size_t i = WorkerCount(); i > 0; --i) workers_.emplace_back(shared);
+    acceptor_->Start(connections_, [this](int socket,
+                                          std::shared_ptr<Connection> counted) {
+      workers_[accepted_++ % workers_.size()].Adopt(socket, std::move(counted));
+    });
     return absl::OkStatus();
   }
 
@@ -175,36 +153,21 @@ class RunningServer : public HttpServer {
     }
   }
 
-  void Accept() {
-    if (!acceptor_.is_open()) return;
-    Worker& worker = workers_[accepted_++ % workers_.size()];
-    auto accepted = [this, &worker](const error_code& error,
-                                    HttpConnection::Socket socket) {
-      if (!error) worker.Adopt(std::move(socket));
-      // Most likely no descriptor is left, and trying at once would spin.
-      if (error && acceptor_.is_open()) {
-        std::this_thread::sleep_for(kAcceptBackOff);
-      }
-      Accept();
-    };
-    acceptor_.async_accept(worker.executor(), std::move(accepted));
-  }
-
+  Connections connections_;
   std::optional<asio::ssl::context> tls_;
   std::deque<Worker> workers_;
-  asio::io_context io_{1};
-  tcp::acceptor acceptor_{io_};
   size_t accepted_ = 0;
-  std::thread acceptor_thread_;
+  std::unique_ptr<Acceptor> acceptor_;
   Address address_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(
-    const Listener& listener, HttpHandler& handler) {
-  auto server = std::make_unique<RunningServer>();
-  if (absl::Status status = server->Listen(listener, handler); !status.ok()) {
+    const Listener& listener, HttpHandler& handler, Backlog& backlog) {
+  auto server = std::make_unique<RunningServer>(listener.max_connections);
+  if (absl::Status status = server->Listen(listener, handler, backlog);
+      !status.ok()) {
     return status;
   }
   return server;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "server/transport/backlog.h"
 #include "server/transport/http/http_exchange.h"
 #include "server/transport/listener.h"
 
@@ -15,7 +16,7 @@ namespace erun::status {
 class HttpServer {
  public:
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(
-      const Listener& listener, HttpHandler& handler);
+      const Listener& listener, HttpHandler& handler, Backlog& backlog);
   virtual ~HttpServer() = default;
 
   // With the port that was picked, if 0 was asked for.

@@ -14,7 +14,6 @@
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/base/version.h"
-#include "server/transport/rpc.h"
 
 namespace erun::status {
 namespace {
@@ -191,14 +190,14 @@ McpReply ToolReply(const Envelope& envelope, const Rpc& rpc,
 
 // Returns the call that a `tools/call` asks for, or null if there is no such
 // tool.
-std::unique_ptr<Rpc> PrepareTool(Value params, Caller caller) {
+std::unique_ptr<Rpc> PrepareTool(Value params, Call call) {
   const auto methods = v1::StatusServiceApi::Methods();
   const std::string_view name = Text(params["name"]);
   const auto method =
       std::ranges::find(methods, name, &json::Method::tool_name);
   if (name.empty() || method == methods.end()) return nullptr;
   auto rpc = std::make_unique<Rpc>(Surface::kMcp, **method);
-  rpc->call().caller = std::move(caller);
+  rpc->call() = std::move(call);
   rpc->call().own_target_only = true;
   if (Value arguments = params["arguments"];
       !arguments.error() && !arguments.is_null()) {
@@ -215,7 +214,7 @@ McpReply McpRefusal(const absl::Status& error) {
   return Envelope().Failure(KindOf(error).http_status, kServerError, error);
 }
 
-void HandleMcp(Service& service, Telemetry* telemetry, Caller caller,
+void HandleMcp(Service& service, const Application* server, Call call,
                std::string_view message,
                const std::optional<McpHeaders>& headers,
                absl::AnyInvocable<void(McpReply)> done) {
@@ -254,18 +253,19 @@ void HandleMcp(Service& service, Telemetry* telemetry, Caller caller,
   }
   if (method != "tools/call") return done(Describe(method, params, envelope));
 
-  std::unique_ptr<Rpc> rpc = PrepareTool(params, std::move(caller));
+  std::unique_ptr<Rpc> rpc = PrepareTool(params, std::move(call));
   if (rpc == nullptr) {
     return done(envelope.Invalid(
         200, kInvalidParams, "no such tool: " + Quote(Text(params["name"]))));
   }
   Rpc& running = *rpc;
-  running.Invoke(
-      service, [telemetry, envelope = std::move(envelope), rpc = std::move(rpc),
+  Done reply = [server, envelope = std::move(envelope), rpc = std::move(rpc),
                 done = std::move(done)](const absl::Status& status) mutable {
-        if (telemetry != nullptr) rpc->Record(*telemetry, status);
-        done(ToolReply(envelope, *rpc, status));
-      });
+    if (server != nullptr) rpc->Record(server->telemetry, status);
+    done(ToolReply(envelope, *rpc, status));
+  };
+  server != nullptr ? running.Invoke(*server, std::move(reply))
+                    : running.Invoke(service, std::move(reply));
 }
 
 }  // namespace erun::status

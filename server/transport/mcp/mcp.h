@@ -8,9 +8,8 @@
 #include <string_view>
 
 #include "absl/functional/any_invocable.h"
-#include "server/auth/caller.h"
 #include "server/service/service.h"
-#include "server/transport/telemetry.h"
+#include "server/transport/rpc.h"
 
 namespace erun::status {
 
@@ -30,9 +29,9 @@ struct McpReply {
 McpReply McpRefusal(const absl::Status& error);
 
 // Answers one JSON-RPC message. It keeps no state, so each message says which
-// era of the protocol it follows. `headers` is absent on stdio; `telemetry` may
-// be null.
-void HandleMcp(Service& service, Telemetry* telemetry, Caller caller,
+// era of the protocol it follows. On stdio, `server` is null and `headers` is
+// absent.
+void HandleMcp(Service& service, const Application* server, Call call,
                std::string_view message,
                const std::optional<McpHeaders>& headers,
                absl::AnyInvocable<void(McpReply)> done);

@@ -1,29 +1,50 @@
 #include "server/transport/mcp/mcp_stdio.h"
 
-#include <condition_variable>
 #include <iostream>
 #include <limits>
-#include <mutex>
 #include <string>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/transport/limits.h"
 #include "server/transport/mcp/mcp.h"
 
 namespace erun::status {
+namespace {
+
+// Writes replies to stdout, from any thread, and counts those still owed.
+class Replies {
+ public:
+  void Expect() {
+    const absl::MutexLock lock(mutex_);
+    ++owed_;
+  }
+
+  void Send(const McpReply& reply) {
+    const absl::MutexLock lock(mutex_);
+    if (!reply.json.empty()) std::cout << reply.json << '\n' << std::flush;
+    --owed_;
+  }
+
+  void AwaitAll() {
+    const absl::MutexLock lock(
+        mutex_,
+        absl::Condition(+[](size_t* owed) { return *owed == 0; }, &owed_));
+  }
+
+ private:
+  absl::Mutex mutex_;
+  size_t owed_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+}  // namespace
 
 void ServeMcpOnStdio(Service& service) {
-  std::mutex mutex;
-  std::condition_variable answered;
-  size_t pending = 0;
-  const auto reply = [&](const McpReply& message) {
-    const std::lock_guard lock(mutex);
-    if (!message.json.empty()) std::cout << message.json << '\n' << std::flush;
-    --pending;
-    answered.notify_one();
-  };
+  Replies replies;
+  const auto reply = [&](const McpReply& message) { replies.Send(message); };
 
   std::cin.tie(nullptr);  // Other threads write to stdout.
   std::string buffer(kMaxBodyBytes + 1, '\0');
@@ -35,10 +56,7 @@ void ServeMcpOnStdio(Service& service) {
         Trim({buffer.data(), static_cast<size_t>(std::cin.gcount()) -
                                  (std::cin.good() ? 1 : 0)});
     if (line.empty() && !too_long) continue;
-    {
-      const std::lock_guard lock(mutex);
-      ++pending;
-    }
+    replies.Expect();
     if (too_long) {
       std::cin.clear(std::cin.rdstate() & std::ios::badbit);
       std::cin.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
@@ -46,12 +64,11 @@ void ServeMcpOnStdio(Service& service) {
           ErrorCode::kTooLarge,
           absl::StrCat("the message is over ", kMaxBodyBytes, " bytes"))));
     } else {
-      HandleMcp(service, nullptr, Caller::Unrestricted(), line, std::nullopt,
-                reply);
+      HandleMcp(service, nullptr, {.caller = Caller::Unrestricted()}, line,
+                std::nullopt, reply);
     }
   }
-  std::unique_lock lock(mutex);
-  answered.wait(lock, [&] { return pending == 0; });
+  replies.AwaitAll();
 }
 
 }  // namespace erun::status

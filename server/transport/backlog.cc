@@ -1,0 +1,119 @@
+#include "server/transport/backlog.h"
+
+#include <utility>
+
+#include "absl/time/time.h"
+#include "server/base/errors.h"
+
+namespace erun::status {
+namespace {
+
+absl::Status Stopping() {
+  return Error(ErrorCode::kUnavailable, "the server is stopping");
+}
+
+}  // namespace
+
+Backlog::Entry::Entry(Backlog& backlog, size_t bytes,
+                      std::function<void()> drop)
+    : backlog_(backlog) {
+  const absl::MutexLock lock(backlog_.mutex_);
+  unsent_ = backlog_.unsent_.insert(backlog_.unsent_.end(),
+                                    {bytes, Clock::now(), std::move(drop)});
+  backlog_.unsent_bytes_ += bytes;
+  backlog_.Changed();
+}
+
+Backlog::Entry::~Entry() {
+  const absl::MutexLock lock(backlog_.mutex_);
+  backlog_.unsent_bytes_ -= unsent_->bytes;
+  backlog_.unsent_.erase(unsent_);
+  backlog_.Changed();
+}
+
+Backlog::Backlog(const BacklogLimits& limits)
+    : limits_(limits), thread_([this] { Run(); }) {}
+
+void Backlog::WaitForRoom(size_t bytes, Done send) {
+  absl::ReleasableMutexLock lock(mutex_);
+  if (stopped_) {
+    lock.Release();
+    return send(Stopping());
+  }
+  waiting_.push_back({bytes, Clock::now(), std::move(send)});
+  waiting_bytes_ += bytes;
+  Changed();
+}
+
+void Backlog::Stop() {
+  {
+    const absl::MutexLock lock(mutex_);
+    if (std::exchange(stopped_, true)) return;
+    changed_.Signal();
+  }
+  thread_.join();
+}
+
+void Backlog::Changed() {
+  full_ = unsent_bytes_ >= limits_.bytes || !waiting_.empty();
+  if (!waiting_.empty()) changed_.Signal();
+}
+
+void Backlog::Run() {
+  while (true) {
+    Steps steps;
+    {
+      const absl::MutexLock lock(mutex_);
+      if (stopped_ && waiting_.empty()) return;
+      DropSlowClients(steps);
+      ResumeWaiting(steps);
+      if (steps.empty()) {
+        changed_.WaitWithTimeout(&mutex_, absl::FromChrono(limits_.grace / 4));
+      }
+    }
+    for (auto& step : steps) step();
+  }
+}
+
+void Backlog::DropSlowClients(Steps& steps) {
+  // Small replies never wait for room, so only dropping bounds them.
+  const bool room_needed =
+      !waiting_.empty() || unsent_bytes_ >= 2 * limits_.bytes;
+  const Clock::time_point now = Clock::now();
+  size_t kept = unsent_bytes_;
+  for (Unsent& unsent : unsent_) {
+    const bool in_the_way = room_needed && kept >= limits_.bytes;
+    if (now - unsent.since < (in_the_way ? limits_.grace : limits_.timeout)) {
+      break;
+    }
+    kept -= unsent.bytes;
+    if (unsent.drop) steps.emplace_back(std::exchange(unsent.drop, nullptr));
+  }
+}
+
+void Backlog::ResumeWaiting(Steps& steps) {
+  if (waiting_.empty()) return;
+  const Clock::duration waited = Clock::now() - waiting_.front().since;
+  auto next = waiting_.begin();
+  absl::Status outcome;
+  if (stopped_) {
+    outcome = Stopping();
+  } else if (waited >= limits_.timeout ||
+             (waiting_.size() > 1 && waiting_bytes_ > limits_.bytes)) {
+    outcome = Error(ErrorCode::kLimitExceeded,
+                    "too many large replies are waiting for their clients");
+  } else if (unsent_bytes_ >= limits_.bytes) {
+    return;
+  } else if (waited >= limits_.grace / 2) {
+    // Those ahead may all be for clients that do not read. Taking the newest
+    // keeps a good client from waiting for each of them to be dropped.
+    next = waiting_.end() - 1;
+  }
+  steps.emplace_back(
+      [send = std::move(next->send), outcome]() mutable { send(outcome); });
+  waiting_bytes_ -= next->bytes;
+  waiting_.erase(next);
+  Changed();
+}
+
+}  // namespace erun::status

@@ -1,0 +1,169 @@
+#include "server/transport/connections.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "server/base/errors.h"
+
+namespace erun::status {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// gRPC carries many calls on a connection, so connections do not bound these.
+constexpr size_t kMaxHeldCalls = 20'000;
+// How long a new connection waits for another to be closed.
+constexpr std::chrono::seconds kRoomTimeout(2);
+
+// Returns what tells a socket from a later one with the same descriptor, or 0.
+ino_t SocketId(int descriptor) {
+  struct stat facts = {};
+  return fstat(descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode)
+             ? facts.st_ino
+             : 0;
+}
+
+}  // namespace
+
+// gRPC does not say when it closes a socket, so the descriptor is checked.
+struct Connection {
+  bool closed() const { return SocketId(socket) != id; }
+
+  // Its owner then sees the end of the stream, and closes it.
+  void ShutDown() {
+    // A copy cannot come to mean another socket between the check and the use.
+    const int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) return;
+    shut_down = SocketId(copy) == id && shutdown(copy, SHUT_RDWR) == 0;
+    close(copy);
+  }
+
+  int socket = -1;
+  ino_t id = 0;
+  std::string peer;
+  bool shut_down = false;
+  std::atomic<int> active_calls = 0;
+  std::atomic<Clock::time_point> idle_since = Clock::now();
+};
+
+std::shared_ptr<Connection> Connections::Add(int socket, std::string peer) {
+  if (open_.size() >= limit_ && !MakeRoom()) return nullptr;
+  auto connection = std::make_shared<Connection>();
+  connection->socket = socket;
+  connection->id = SocketId(socket);
+  connection->peer = std::move(peer);
+  open_.push_back(connection);
+  const absl::MutexLock lock(mutex_);
+  by_peer_[connection->peer] = connection;
+  return connection;
+}
+
+std::shared_ptr<Connection> Connections::Find(std::string_view peer) {
+  const absl::MutexLock lock(mutex_);
+  const auto found = by_peer_.find(peer);
+  return found != by_peer_.end() ? found->second
+                                 : std::make_shared<Connection>();
+}
+
+bool Connections::MakeRoom() {
+  const Clock::time_point give_up = Clock::now() + kRoomTimeout;
+  ForgetClosed();
+  if (open_.size() >= limit_ && !ShutDownIdlest()) return false;
+  while (open_.size() >= limit_ && Clock::now() < give_up) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    ForgetClosed();
+  }
+  return open_.size() < limit_;
+}
+
+void Connections::ForgetClosed() {
+  std::erase_if(open_, [this](const std::shared_ptr<Connection>& connection) {
+    if (!connection->closed()) return false;
+    const absl::MutexLock lock(mutex_);
+    const auto found = by_peer_.find(connection->peer);
+    if (found != by_peer_.end() && found->second == connection) {
+      by_peer_.erase(found);
+    }
+    return true;
+  });
+}
+
+bool Connections::ShutDownIdlest() {
+  std::vector<std::pair<Clock::time_point, Connection*>> idle;
+  for (const auto& connection : open_) {
+    if (connection->active_calls == 0 && !connection->shut_down) {
+      idle.emplace_back(connection->idle_since.load(), connection.get());
+    }
+  }
+  std::ranges::sort(idle);
+  // Several at once, so that not every new connection pays for this search.
+  idle.resize(std::min(idle.size(), limit_ / 100 + 1));
+  for (const auto& [since, connection] : idle) connection->ShutDown();
+  return !idle.empty();
+}
+
+absl::Status Connections::Hold(Connection& connection) {
+  const absl::MutexLock lock(mutex_);
+  if (held_calls_ >= kMaxHeldCalls ||
+      (held_.size() >= limit_ * 7 / 8 && !held_.contains(&connection))) {
+    return Error(ErrorCode::kLimitExceeded,
+                 "too many watches and waiting calls are open");
+  }
+  ++held_calls_;
+  ++held_[&connection];
+  return absl::OkStatus();
+}
+
+void Connections::Release(Connection& connection) {
+  const absl::MutexLock lock(mutex_);
+  --held_calls_;
+  if (--held_[&connection] == 0) held_.erase(&connection);
+}
+
+void ActiveCall::Begin() {
+  const absl::MutexLock lock(mutex_);
+  if (stage_ != Stage::kReceiving) return;
+  stage_ = Stage::kActive;
+  ++connection_->active_calls;
+}
+
+absl::StatusOr<std::stop_token> ActiveCall::Hold() {
+  const absl::MutexLock lock(mutex_);
+  if (stage_ != Stage::kActive) {
+    return Error(ErrorCode::kDeadlineExceeded,
+                 "the client has stopped waiting");
+  }
+  if (!abandoned_.stop_possible()) {
+    if (absl::Status held = connections_.Hold(*connection_); !held.ok()) {
+      return held;
+    }
+    abandoned_ = std::stop_source();
+  }
+  return abandoned_.get_token();
+}
+
+void ActiveCall::End() {
+  const absl::MutexLock lock(mutex_);
+  if (std::exchange(stage_, Stage::kEnded) != Stage::kActive) return;
+  if (abandoned_.stop_possible()) connections_.Release(*connection_);
+  connection_->idle_since = Clock::now();
+  --connection_->active_calls;
+}
+
+void ActiveCall::Abandon() {
+  End();
+  absl::ReleasableMutexLock lock(mutex_);
+  std::stop_source abandoned = abandoned_;
+  lock.Release();  // Stopping may complete the call, which calls End().
+  abandoned.request_stop();
+}
+
+}  // namespace erun::status

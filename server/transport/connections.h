@@ -1,0 +1,92 @@
+// Shares a listener's connections among its clients, whatever the protocol.
+#ifndef SERVER_TRANSPORT_CONNECTIONS_H_
+#define SERVER_TRANSPORT_CONNECTIONS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+
+namespace erun::status {
+
+// What Connections knows of one socket, which a transport owns.
+struct Connection;
+
+// Keeps one listener under its limit, so that no kind of client can lock the
+// others out. Thread-safe; it must outlive its calls.
+class Connections {
+ public:
+  explicit Connections(size_t limit) : limit_(limit) {}
+
+  // Counts a new socket until its owner closes it. At the limit, it shuts down
+  // those that have waited longest for their clients, and blocks briefly until
+  // one is closed. Returns null if there is no room even so. Call it from one
+  // thread only.
+  std::shared_ptr<Connection> Add(int socket, std::string peer);
+
+  // Returns the connection that was last added for `peer`, or else a stand-in.
+  std::shared_ptr<Connection> Find(std::string_view peer);
+
+ private:
+  friend class ActiveCall;
+
+  bool MakeRoom();
+  void ForgetClosed();
+  // Returns false if every connection is busy.
+  bool ShutDownIdlest();
+
+  absl::Status Hold(Connection& connection);
+  void Release(Connection& connection);
+
+  const size_t limit_;
+  std::vector<std::shared_ptr<Connection>> open_;  // Only Add() touches it.
+  absl::Mutex mutex_;
+  absl::flat_hash_map<std::string, std::shared_ptr<Connection>> by_peer_
+      ABSL_GUARDED_BY(mutex_);
+  // How many held calls each connection has, if any.
+  absl::flat_hash_map<const Connection*, size_t> held_ ABSL_GUARDED_BY(mutex_);
+  size_t held_calls_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+// One call on a connection. From Begin() to End() the server is working on it,
+// so its connection is not shut down to make room. Thread-safe.
+class ActiveCall {
+ public:
+  ActiveCall(Connections& connections, std::shared_ptr<Connection> connection)
+      : connections_(connections), connection_(std::move(connection)) {}
+  ~ActiveCall() { End(); }
+
+  // Does nothing if the call has ended already.
+  void Begin();
+
+  // Marks a call that may last: a watch, or a wait. Such calls are refused the
+  // last connections. The token is stopped by Abandon().
+  absl::StatusOr<std::stop_token> Hold();
+
+  void End();
+
+  // Ends a call whose client no longer wants the answer.
+  void Abandon();
+
+ private:
+  Connections& connections_;
+  const std::shared_ptr<Connection> connection_;
+  absl::Mutex mutex_;
+  enum class Stage : uint8_t { kReceiving, kActive, kEnded };
+  Stage stage_ ABSL_GUARDED_BY(mutex_) = Stage::kReceiving;
+  // It has a state only once the call is held.
+  std::stop_source abandoned_ ABSL_GUARDED_BY(mutex_){std::nostopstate};
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_TRANSPORT_CONNECTIONS_H_
