@@ -7,6 +7,7 @@ from tests.harness.postgres import Postgres
 from tests.harness.tokens import Issuer
 
 SESSIONS, POOL = 20, 8
+NOTIFYING = "pgbench with a NOTIFY in each"
 
 
 def beside_pgbench(rig):
@@ -26,11 +27,11 @@ def beside_pgbench(rig):
     assert server.http("POST", "/v1/environments", {"name": "dev", "type": "host"}).status == 201
 
     def pgbench(script):
+        path = rig.home.write(f"{hash(script)}.pgbench", script)
         variables = ["-Dtenant=acme", "-Denvironment=dev", f"-Dsessions={SESSIONS}"]
         flags = ["-n", "-Mprepared", f"-c{POOL}", f"-T{SECONDS}", *variables]
         # It stands in for the server, so it gets the server's core.
         command = [*PINNED, "pgbench", *flags]
-        path = Path(__file__).with_name(script)
         return lambda: number(r"tps = (\S+)", output(*command, "-f", path, url))
 
     path = "/v1/environments/dev/ai-sessions"
@@ -40,6 +41,12 @@ def beside_pgbench(rig):
     ]
     for work, bodies in [("report", reports), ("read", ())]:
         ours = rig.wrk(server.url + path, token, bodies, POOL)
-        rates = medians({"pgbench": pgbench(f"{work}.pgbench"), "ours": ours})
+        script = Path(__file__).with_name(f"{work}.pgbench").read_text()
+        peers = {"pgbench": pgbench(script)}
+        if bodies:
+            peers[NOTIFYING] = pgbench(script.replace("report_quietly", "report"))
+        rates = medians(peers | {"ours": ours})
         assert len(server.get(path)) == SESSIONS
-        yield rate_row(f"Hosted {work}", rates["ours"], "pgbench", rates["pgbench"], 0.6)
+        for peer in peers:
+            least = 1 if peer == NOTIFYING else 0.6
+            yield rate_row(f"Hosted {work}", rates["ours"], peer, rates[peer], least)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -134,48 +135,57 @@ def test_row_level_security_filters_a_query_that_does_not(server, database, issu
         assert "violates row-level security" in sql(database.server, moved, check=False)
 
 
-@pytest.mark.parametrize("statistics", ["", "ANALYZE"])
-def test_a_change_touches_no_more_rows_in_a_full_environment(server, database, statistics):
+FILL = """SET session_replication_role = replica;
+INSERT INTO erun_status.ai_sessions SELECT tenant, environment_id, n, '', 'exit', NULL, '', now()
+  FROM erun_status.environments, generate_series(10, 10000) AS n;
+INSERT INTO erun_status.published_sessions SELECT tenant, environment_id, 'p' || n, edge_id, 1,
+  now(), now(), 1, '' FROM erun_status.edges, generate_series(8, 10000) AS n;
+INSERT INTO erun_status.events (tenant, environment, position, occurred_at, owner)
+  SELECT 'acme', 'dev', n, now(), '' FROM generate_series(1, 10000) AS n;
+UPDATE erun_status.environments SET session_count = 10000;
+INSERT INTO erun_status.environments SELECT 'acme', gen_random_uuid(), 'a' || n, 'host', '', '', ''
+  FROM generate_series(1, 1000) AS n;
+"""
+
+
+@pytest.mark.parametrize("planned", ["at first", "while small", "when full"])
+def test_a_change_touches_no_more_rows_in_a_full_tenant(server, database, planned):
+    """A connection keeps its plans, so they must hold for a tenant that has grown since."""
     edge = Edge(server).start()
-    sql(
-        database.superuser,
-        f"""SET session_replication_role = replica;
-        INSERT INTO erun_status.ai_sessions SELECT tenant, environment_id, n, '', 'exit', NULL, '',
-          now() FROM erun_status.environments, generate_series(1, 10000) AS n;
-        INSERT INTO erun_status.published_sessions SELECT tenant, environment_id, 'p' || n, edge_id,
-          1, now(), now(), 1, '' FROM erun_status.edges, generate_series(1, 10000) AS n;
-        INSERT INTO erun_status.events (tenant, environment, position, occurred_at, owner)
-          SELECT 'acme', 'dev', n, now(), '' FROM generate_series(1, 10000) AS n;
-        UPDATE erun_status.environments SET session_count = 10000; {statistics}""",
-    )
-    [mark] = sql(
-        database.server,
-        "SELECT environment FROM erun_status.survey_changes('acme', NULL, false) LIMIT 1",
-    )
-    cursor = server.get("/v1/events?after=now")["cursor"]
-    publication = {
-        **{"environment": "dev", "edge_id": edge.identity["edgeId"], "id": "2", "after": edge.last},
-        **dict.fromkeys(["names_owner", "reset", "more", "leaving", "more_events"], False),
-        **{"owner": "", "sent_at": 0, "removed": ["p8"], "events": []},
-        "sessions": [{"session_id": "p7", "occurred_at": 0, "ended": False, "overview": ""}],
-    }
-    touched = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
-    *_, written = sql(
-        database.server,
-        f"""BEGIN; SELECT erun_status.report_quietly('acme', 'dev', '7', '', 'notify', NULL, '');
-        SELECT erun_status.report_quietly('acme', 'dev', 'evicts', '', 'notify', NULL, '');
-        SELECT erun_status.publish('acme', '{json.dumps(publication)}', '30s', '30 days');
-        {touched}; COMMIT""",
-    )
-    *changes, read = sql(
-        database.server,
-        f"""BEGIN; SELECT FROM erun_status.list_sessions('acme', 'dev', '7');
-        SELECT FROM erun_status.read_events('acme', {cursor}, NULL, NULL, false, NULL, NULL, 1000);
-        SELECT kind FROM erun_status.survey_changes('acme', '{mark}', false) ORDER BY 1;
-        {touched}""",
-    )
-    assert [c for c in changes if c] == ["environment", "mark", *["removed"] * 2, *["session"] * 3]
-    assert 0 < int(written) < 80 and 0 < int(read) < 80
+    server.stop()
+
+    def changes(n, after):
+        publication = {
+            **{"environment": "dev", "edge_id": edge.identity["edgeId"], "id": n, "after": after},
+            **dict.fromkeys(["names_owner", "reset", "more", "leaving", "more_events"], False),
+            **{"owner": "", "sent_at": 0, "removed": ["p8"], "events": []},
+            "sessions": [{"session_id": "p7", "occurred_at": 0, "ended": False, "overview": ""}],
+        }
+        touched = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables; COMMIT"
+        begin = "SELECT pg_stat_force_next_flush() \\gset\n BEGIN"
+        events = "erun_status.read_events('acme', :cursor, NULL, NULL, false, NULL, NULL, 9)"
+        return f"""\\set cursor {2**62}
+        SELECT position AS cursor FROM {events} \\gset
+        SELECT environment AS mark FROM erun_status.survey_changes('acme', NULL, false)
+          LIMIT 1 \\gset
+        {begin}; DO $$ BEGIN
+          PERFORM erun_status.report_quietly('acme', 'dev', '7', '{n}', 'notify', NULL, '');
+          PERFORM erun_status.report_quietly('acme', 'dev', 'new {n}', '', 'notify', NULL, '');
+          PERFORM erun_status.publish('acme', '{json.dumps(publication)}', '30s', '30 days');
+        END $$; {touched};
+        {begin}; SELECT count(*) FROM erun_status.list_sessions('acme', 'dev', '7');
+        SELECT count(*) FROM {events};
+        SELECT count(*) FROM erun_status.survey_changes('acme', :'mark', false); {touched};
+        """
+
+    sql(database.superuser, "ANALYZE" if planned == "while small" else "")
+    fill = " ".join(FILL.split()) + ("ANALYZE" if planned == "when full" else "")
+    elsewhere = shlex.join(["psql", "-Xq", database.superuser, "-c", fill])
+    script = f"{changes('2', edge.last)}\\! {elsewhere}\n{changes('3', '2')}"
+    *_, written, sessions, events, surveyed, read = map(int, sql(database.server, script))
+    # Each answer has a row of its own. One session is evicted, and one removed.
+    assert (sessions, events, surveyed) == (1 + 1, 1 + 1, 1 + 1 + 3 + 2)
+    assert 0 < written < 80 and 0 < read < 80
 
 
 def test_a_full_environment_is_429_until_an_operator_clears_it(server, database):

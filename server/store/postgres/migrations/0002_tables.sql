@@ -35,6 +35,9 @@ ALTER TABLE erun_status.environments
   ALTER changed SET DEFAULT erun_status.this_transaction(),
   ALTER renewed SET DEFAULT erun_status.this_transaction();
 CREATE INDEX environments_changed ON erun_status.environments (tenant, changed) WHERE changed IS NOT NULL;
+-- A plan that was made while tenants were small takes any index that begins with the tenant for as
+-- good as another, and of equals the newest. This one keeps a look-up by id from scanning by name.
+CREATE INDEX environments_by_id ON erun_status.environments (environment_id);
 
 -- `since` is null while a state lasts that began before it was kept.
 ALTER TABLE erun_status.ai_sessions ADD since timestamptz, ADD changed bigint;

@@ -164,7 +164,8 @@ DECLARE
     OR last.taken_at NOT BETWEEN now() - interval '5 minutes' AND now();
   -- The transactions that are new: those in progress at the last mark, and those begun since.
   unseen int8range[] := '{}';
-  span int8range;
+  low bigint;
+  high bigint;
   envs erun_status.environments[] := '{}';
   gone text[] := '{}';
   keys erun_status.session_key[] := '{}';
@@ -177,19 +178,21 @@ BEGIN
     unseen := ARRAY(SELECT int8range(id::text::bigint, id::text::bigint, '[]') FROM pg_snapshot_xip(last.snapshot) AS id)
       || int8range(least(pg_snapshot_xmax(last.snapshot)::text::bigint, horizon), horizon);
   END IF;
-  FOREACH span IN ARRAY unseen LOOP
-    CONTINUE WHEN isempty(span);
+  -- Each ORDER BY holds its query to the index on `changed`, however small the table was when planned.
+  FOR low, high IN SELECT lower(span), upper(span) FROM unnest(unseen) AS span WHERE NOT isempty(span) LOOP
     envs := envs || ARRAY(
-      SELECT e FROM erun_status.environments AS e WHERE changed >= lower(span) AND changed < upper(span));
+      SELECT e FROM erun_status.environments AS e WHERE changed >= low AND changed < high ORDER BY changed);
     gone := gone || ARRAY(
-      SELECT environment FROM erun_status.removals
-      WHERE changed >= lower(span) AND changed < upper(span) AND session_id IS NULL);
+      SELECT environment FROM erun_status.removals WHERE changed >= low AND changed < high AND session_id IS NULL);
     keys := keys || ARRAY(
-      SELECT (environment_id, session_id)::erun_status.session_key FROM (
-        SELECT environment_id, session_id, changed FROM erun_status.ai_sessions
-        UNION ALL SELECT environment_id, session_id, changed FROM erun_status.published_sessions WHERE changed > 0
-        UNION ALL SELECT environment_id, session_id, changed FROM erun_status.removals WHERE session_id IS NOT NULL
-      ) AS written WHERE changed >= lower(span) AND changed < upper(span));
+      SELECT (environment_id, session_id)::erun_status.session_key FROM erun_status.ai_sessions
+      WHERE changed >= low AND changed < high ORDER BY changed
+    ) || ARRAY(
+      SELECT (environment_id, session_id)::erun_status.session_key FROM erun_status.published_sessions
+      WHERE changed >= low AND changed < high AND changed > 0 ORDER BY changed
+    ) || ARRAY(
+      SELECT (environment_id, session_id)::erun_status.session_key FROM erun_status.removals
+      WHERE changed >= low AND changed < high AND session_id IS NOT NULL);
   END LOOP;
   IF is_reset OR in_every_environment THEN
     envs := ARRAY(SELECT e FROM erun_status.environments AS e);
