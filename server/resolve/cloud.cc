@@ -70,6 +70,32 @@ v1::CloudProvider Status(v1::ProviderStatus status, std::string_view message) {
   return provider;
 }
 
+// What a failed `aws sts get-caller-identity` shows of the credentials. Only a
+// refusal shows that they are bad, so an error that is new to us is unknown.
+v1::ProviderStatus StatusIn(std::string_view error) {
+  // These come first, since they quote a URL, a certificate or a proxy's page.
+  // A signature expires when this machine's clock is wrong.
+  if (Mentions(error,
+               {"endpoint URL", "proxy URL", "SSL validation", "HTTP Client",
+                "(Unknown)", "(404)", "invalid XML", "Signature expired",
+                "Signature not yet current", "Throttl", "TooManyRequests"})) {
+    return v1::PROVIDER_STATUS_UNKNOWN;
+  }
+  if (Mentions(error, {"Unable to locate credentials", "Partial credentials",
+                       "could not be found", "not found", "The source_profile",
+                       "missing required configuration"})) {
+    return v1::PROVIDER_STATUS_NOT_CONFIGURED;
+  }
+  // Signing out of SSO removes its token, and signing in again is the cure.
+  if (Mentions(error, {"ExpiredToken", "expired", "Error loading SSO Token",
+                       "InvalidClientTokenId", "SignatureDoesNotMatch",
+                       "InvalidIdentityToken", "InvalidGrant", "AccessDenied",
+                       "UnauthorizedException", "ForbiddenException"})) {
+    return v1::PROVIDER_STATUS_EXPIRED;
+  }
+  return v1::PROVIDER_STATUS_UNKNOWN;
+}
+
 }  // namespace
 
 v1::CloudContext ReadInstance(const InstanceQuery& query, Runner run) {
@@ -109,17 +135,8 @@ v1::CloudProvider CheckAwsProfile(const std::string& profile, Runner run) {
       Aws({"sts", "get-caller-identity", "--output", "json"}, profile, run);
   if (identity.ok()) return Status(v1::PROVIDER_STATUS_ACTIVE, "");
   const std::string message = Complaint(identity);
-  const auto mentions = [&message](std::string_view phrase) {
-    return absl::StrContainsIgnoreCase(message, phrase);
-  };
-  // With no answer from AWS, nothing is known of the credentials.
-  if (identity.end != End::kFailed || mentions("could not connect") ||
-      mentions("timeout on endpoint")) {
-    return Status(v1::PROVIDER_STATUS_UNKNOWN, message);
-  }
-  return Status(mentions("not found") || mentions("could not be found")
-                    ? v1::PROVIDER_STATUS_NOT_CONFIGURED
-                    : v1::PROVIDER_STATUS_EXPIRED,
+  return Status(identity.end == End::kFailed ? StatusIn(message)
+                                             : v1::PROVIDER_STATUS_UNKNOWN,
                 message);
 }
 

@@ -3,12 +3,15 @@
 #ifndef SERVER_RESOLVE_COMMAND_H_
 #define SERVER_RESOLVE_COMMAND_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/match.h"
 
 namespace erun::status {
 
@@ -37,6 +40,14 @@ struct Outcome {
 };
 
 using Runner = absl::FunctionRef<Outcome(const Command&)>;
+
+// Whether a command's output has any of these phrases, in any letter case.
+inline bool Mentions(std::string_view output,
+                     std::initializer_list<std::string_view> phrases) {
+  return std::ranges::any_of(phrases, [output](std::string_view phrase) {
+    return absl::StrContainsIgnoreCase(output, phrase);
+  });
+}
 
 // Whether a value from config may be an argument: no program can take it for a
 // flag, and all of it arrives.

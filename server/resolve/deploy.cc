@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "proto/runtime/decoder.h"
+#include "server/base/shell_word.h"
 #include "server/base/text.h"
 #include "server/resolve/stored.pb.h"
 
@@ -23,13 +23,6 @@ namespace {
 using End = Outcome::End;
 
 constexpr std::string_view kContainer = "erun-devops";
-
-bool Mentions(std::string_view text,
-              std::initializer_list<std::string_view> phrases) {
-  return std::ranges::any_of(phrases, [text](std::string_view phrase) {
-    return absl::StrContainsIgnoreCase(text, phrase);
-  });
-}
 
 bool IsUnreachable(const Outcome& outcome) {
   if (outcome.ok()) return false;
@@ -45,10 +38,11 @@ bool IsDenied(const Outcome& outcome) {
          Mentions(outcome.out, {"forbidden", "unauthorized"});
 }
 
-// Notes and descriptions come later, and may say anything.
-std::string_view ReleaseStatus(std::string_view output) {
+// Returns the first line of `helm status` that starts with `label`. Notes and
+// descriptions come later, and may say anything.
+std::string_view Field(std::string_view output, std::string_view label) {
   for (std::string_view line : absl::StrSplit(output, '\n')) {
-    if (absl::ConsumePrefix(&line, "STATUS: ")) return Trim(line);
+    if (absl::ConsumePrefix(&line, label)) return Trim(line);
   }
   return "";
 }
@@ -122,9 +116,9 @@ class Doctor {
     const Outcome helm = Run({"helm", arguments, /*merge_streams=*/true});
     result_.deploy.set_helm_status(helm.out);
 
-    const std::string_view status = ReleaseStatus(helm.out);
+    const std::string_view status = Field(helm.out, "STATUS: ");
     if (helm.ok() && !status.empty()) {
-      Judge(status);
+      Judge(status, Field(helm.out, "REVISION: ") == "1");
     } else if (helm.end == End::kFailed &&
                Mentions(helm.out, {"release: not found"})) {
       result_.verdict = v1::DEPLOY_VERDICT_NOT_INSTALLED;
@@ -137,20 +131,49 @@ class Doctor {
     return true;
   }
 
-  void Judge(std::string_view status) {
+  void Judge(std::string_view status, bool first_revision) {
     result_.detail = absl::StrCat(Release(), " is ", status);
+    const std::string where = " --namespace " + ShellWord(namespace_);
+    const std::string release = absl::StrCat(
+        ShellWord(release_), where, " --kube-context ", ShellWord(context_));
     if (status == "deployed") {
       result_.verdict = v1::DEPLOY_VERDICT_DEPLOYED;
-      return;
+    } else if (status == "uninstalled") {  // Only its history was kept.
+      result_.verdict = v1::DEPLOY_VERDICT_NOT_INSTALLED;
+    } else if (status == "uninstalling") {
+      Recommend(v1::RECOVERY_ACTION_CLEAR_PENDING_HELM,
+                "unless helm is still at work, finish the uninstall",
+                "helm uninstall " + release);
+    } else if (status.starts_with("pending-")) {
+      // The label keeps this from deleting a revision that has finished since.
+      Recommend(
+          v1::RECOVERY_ACTION_CLEAR_PENDING_HELM,
+          "unless helm is still at work, clear the pending operation",
+          absl::StrCat("kubectl delete secret", where, " --context ",
+                       ShellWord(context_), " --selector ",
+                       ShellWord(absl::StrCat("owner=helm,name=", release_,
+                                              ",status=", status))));
+    } else if (first_revision) {
+      Recommend(
+          v1::RECOVERY_ACTION_REDEPLOY,
+          "it has no earlier revision, so mend the cause and deploy again",
+          absl::StrCat("erun deploy --tenant ", ShellWord(query_.target.tenant),
+                       " --environment ", ShellWord(query_.target.environment),
+                       " --version VERSION"));
+    } else {
+      Recommend(
+          v1::RECOVERY_ACTION_ROLLBACK,
+          "deploy again or, if the revision before it was good, roll it back",
+          "helm rollback " + release);
     }
-    const bool pending = status.starts_with("pending-");
+  }
+
+  void Recommend(v1::RecoveryAction action, std::string_view advice,
+                 std::string_view command) {
     result_.verdict = v1::DEPLOY_VERDICT_NEEDS_RECOVERY;
-    result_.detail +=
-        pending ? "; unless helm is still at work, clear the pending operation"
-                : "; roll it back to its last good revision, or deploy again";
+    absl::StrAppend(&result_.detail, "; ", advice, ": `", command, "`");
     v1::Recovery& recovery = result_.recovery.emplace();
-    recovery.set_action(pending ? v1::RECOVERY_ACTION_CLEAR_PENDING_HELM
-                                : v1::RECOVERY_ACTION_ROLLBACK);
+    recovery.set_action(action);
     recovery.set_reason(result_.detail);
   }
 

@@ -250,8 +250,8 @@ std::string_view Expected(std::string_view tool, std::string_view name) {
   const std::pair<std::string_view, std::string_view> kVerdicts[] = {
       {"deployed", "deployed"},
       {"secrets-only-role", "deployed"},
-      {"failed", "rollback"},
-      {"uninstalled", "rollback"},
+      {"failed", "redeploy"},  // Each is a first install.
+      {"uninstalled", "not-installed"},
       {"pending-", "clear_pending_helm"},
       {"missing", "not-installed"},
       {"forbidden", "unknown error"},
@@ -297,6 +297,27 @@ TEST(DeployTest, GivesTheRightVerdictOnEveryRecordedOutput) {
               outcome.out);
   }
   EXPECT_EQ(cases, 89);
+}
+
+TEST(DeployTest, GivesTheCommandThatFitsTheRelease) {
+  const std::pair<std::string, std::string_view> kCases[] = {
+      {"failed\nREVISION: 1",
+       "redeploy `erun deploy --tenant a --environment b --version VERSION`"},
+      {"failed\nREVISION: 12\nNOTES:\nREVISION: 1",
+       "rollback `helm rollback a-devops --namespace a-b --kube-context 'k "
+       "$x'`"},
+      {"uninstalling\nREVISION: 1",
+       "clear_pending_helm `helm uninstall a-devops --namespace a-b "
+       "--kube-context 'k $x'`"},
+      {"pending-install\nREVISION: 1",
+       "clear_pending_helm `kubectl delete secret --namespace a-b --context 'k "
+       "$x' "
+       "--selector 'owner=helm,name=a-devops,status=pending-install'`"}};
+  for (const auto& [status, want] : kCases) {
+    const Diagnosis got =
+        Diagnose({{"a", "b"}, "k $x"}, Script{{{.out = "STATUS: " + status}}});
+    EXPECT_EQ(Describe(got) + got.detail.substr(got.detail.find(" `")), want);
+  }
 }
 
 TEST(DeployTest, AsksOnlyWhatItMay) {
@@ -387,6 +408,38 @@ TEST(CloudTest, ReadsPowerAndNeverGuessesIt) {
                            script.asked.size()),
               want);
     EXPECT_EQ(got.stop_protection(), script.asked.size() == 2);
+  }
+}
+
+TEST(CloudTest, BlamesTheCredentialsOnlyWhenTheyWereRefused) {
+  const std::pair<const char*, std::string_view> kCases[] = {
+      {R"(Could not connect to the endpoint URL: "https://sts.test/")",
+       "unknown"},
+      {R"(Read timeout on endpoint URL: "https://sts.test/")", "unknown"},
+      {R"(Failed to connect to proxy URL: "http://127.0.0.1:1")", "unknown"},
+      {"SSL validation failed for https://sts.test/ certificate has expired",
+       "unknown"},
+      {"An error occurred (404) when calling the operation: Not Found",
+       "unknown"},
+      {"An error occurred (ServiceUnavailable) when calling", "unknown"},
+      {"An error occurred (SignatureDoesNotMatch): Signature expired",
+       "unknown"},
+      {"Error when retrieving credentials from custom-process:", "unknown"},
+      {"The config profile (proxy) could not be found", "not_configured"},
+      {"Partial credentials found in config-file, missing: x",
+       "not_configured"},
+      {R"(The source_profile "b" referenced in the profile "a" does not exist.)",
+       "not_configured"},
+      {"An error occurred (InvalidClientTokenId) when calling", "expired"},
+      {"An error occurred (SignatureDoesNotMatch) when calling", "expired"},
+      {"Error loading SSO Token: Token for s does not exist", "expired"},
+      {"Error when retrieving token from sso: Token has expired and refresh "
+       "failed",
+       "expired"}};
+  for (const auto& [error, want] : kCases) {
+    const v1::CloudProvider got =
+        CheckAwsProfile("a", Script{{{End::kFailed, "", error}}});
+    EXPECT_EQ(v1::Spelling(got.status()), want) << error;
   }
 }
 

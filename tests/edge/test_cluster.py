@@ -1,8 +1,12 @@
 """Real helm and kubectl, against a real API server on loopback."""
 
 import contextlib
+import gzip
+import json
+import shlex
 import socket
 import subprocess
+from base64 import b64decode, b64encode
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -11,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from tests.edge.support import explanation, model, signals
 from tests.harness import wait_for
 from tests.harness.certificates import make_certificate
+from tests.harness.home import Home
 
 # With no controllers it never becomes ready, so `--wait` never ends.
 DEPLOYMENT = """
@@ -43,6 +48,7 @@ class Cluster:
         certificate = self._start_servers(client, peer, api)
         ports = {"admin": api, "forbidden": api}
         ports |= {"down": down.getsockname()[1], "hung": hung.getsockname()[1]}
+        self.url, self.certificate = f"https://127.0.0.1:{api}", certificate
         self._write_kubeconfig(certificate, ports)
         wait_for(lambda: self.run("kubectl", "get", "--raw=/readyz", check=False) == "ok", 300)
 
@@ -96,6 +102,17 @@ class Cluster:
             config["contexts"].append({"name": name, "context": {"cluster": name, "user": name}})
         self.home.write("kubeconfig", config).chmod(0o600)
 
+    def mark_uninstalling(self, secret, where):
+        stored = self.run("kubectl", "get", "secret", secret, where, "-ojsonpath={.data.release}")
+        release = json.loads(gzip.decompress(b64decode(b64decode(stored))))
+        release["info"]["status"] = "uninstalling"
+        text = b64encode(gzip.compress(json.dumps(release).encode())).decode()
+        patch = {
+            "metadata": {"labels": {"status": "uninstalling"}},
+            "stringData": {"release": text},
+        }
+        self.run("kubectl", "patch", "secret", secret, where, "-p", json.dumps(patch))
+
     def start(self, program, *arguments):
         with open(self.home.path / f"{program}.log", "w") as log:
             process = subprocess.Popen(
@@ -113,10 +130,50 @@ class Cluster:
         return result.stdout
 
 
-@pytest.fixture
-def cluster(home):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     with contextlib.ExitStack() as stack:
-        yield Cluster(home, stack)
+        yield Cluster(Home(tmp_path_factory.mktemp("cluster")), stack)
+
+
+@pytest.fixture
+def home(cluster):
+    return cluster.home
+
+
+def test_a_service_account_s_token_signs_in(home, cluster, serve):
+    home.add_environment("acme", "dev")
+    tokens = {}
+    for namespace, name in [("acme", "status"), ("acme", "other"), ("globex", "status")]:
+        cluster.run("kubectl", "create", "namespace", namespace, check=False)
+        cluster.run("kubectl", "create", "serviceaccount", name, "-n", namespace)
+        mint = ("kubectl", "create", "token", name, "-n", namespace)
+        tokens[namespace, name] = cluster.run(*mint, "--audience=erun-status").strip()
+    for_the_api = cluster.run("kubectl", "create", "token", "status", "-n", "acme").strip()
+    flags = [
+        *("--tenant=acme", "--environment=dev", f"--trusted-issuer={cluster.url}"),
+        *("--audience=erun-status", "--tenant-claim=/kubernetes.io/namespace"),
+        "--grant=/kubernetes.io/serviceaccount/name:status=erun:read",
+    ]
+
+    def status(server, token):
+        return server.http("GET", "/v1/overview", token=token).status
+
+    # A cluster shows its keys only to its own accounts.
+    stranger = serve(*flags, env={"SSL_CERT_FILE": str(cluster.certificate)})
+    assert status(stranger, tokens["acme", "status"]) == 500
+    assert "--issuer-keys or --issuer-account" in stranger.log
+
+    home.write("jwks.json", cluster.run("kubectl", "get", "--raw=/openid/v1/jwks"))
+    home.write("account/token", for_the_api)
+    home.write("account/ca.crt", cluster.certificate.read_text())
+    for keys in (
+        f"--issuer-keys={cluster.url}=jwks.json",
+        f"--issuer-account={cluster.url}=account",
+    ):
+        server = serve(*flags, keys)
+        answers = [status(server, token) for token in (*tokens.values(), for_the_api)]
+        assert answers == [200, 403, 401, 401], server.log
 
 
 def test_a_release_through_its_states(home, cluster, serve):
@@ -142,8 +199,17 @@ def test_a_release_through_its_states(home, cluster, serve):
     assert deploy["HelmStatus"] == "Error: release: not found"
     assert "not found" in deploy["AgentCredentials"]["readError"]
 
+    def follow_advice():
+        command = model(server)["health"]["recommendedRecovery"]["reason"].split("`")[1]
+        cluster.run(*shlex.split(command))
+        return read()[0]
+
     where = "--namespace=acme-dev"
-    cluster.run("helm", "install", "acme-devops", "./chart", where, "--create-namespace")
+    install = ("helm", "upgrade", "--install", "acme-devops", "./chart", where)
+    cluster.run(*install, "--create-namespace", "--wait", "--timeout=1s", check=False)
+    assert read()[0] == ("deploy-failed", "redeploy", False, False)
+
+    cluster.run(*install)
     cluster.run("kubectl", "run", "worker", "--image=none", where)
     verdict, deploy = read()
     assert verdict == ("running", None, False, False)
@@ -156,11 +222,29 @@ def test_a_release_through_its_states(home, cluster, serve):
     explained = explanation(server, query="")
     assert (explained["rule"], signals(explained)["deploy"]["value"]) == (2, "needs-recovery")
     assert "roll it back" in explained["advice"]
+    assert follow_advice() == ("running", None, False, False)
 
     waiting = cluster.start(*upgrade, "--timeout=10m")
-    wait_for(lambda: cluster.run("kubectl", "get", "secrets", where, "-oname", "-lversion=3"))
+    wait_for(lambda: cluster.run("kubectl", "get", "secrets", where, "-oname", "-lversion=5"))
     waiting.kill()
     assert read()[0] == ("deploy-failed", "clear_pending_helm", False, False)
+    assert follow_advice() == ("running", None, False, False)
+
+    # The record that helm leaves when it is killed while it uninstalls.
+    uninstall = ("helm", "uninstall", "acme-devops", where)
+    cluster.mark_uninstalling("sh.helm.release.v1.acme-devops.v4", where)
+    verdict, deploy = read()
+    assert verdict == ("deploy-failed", "clear_pending_helm", False, False), deploy
+    assert "STATUS: uninstalling" in deploy["HelmStatus"]
+
+    assert follow_advice() == ("running", None, False, False)
+
+    cluster.run(*install)
+    cluster.run(*uninstall, "--keep-history")
+    verdict, deploy = read()
+    assert verdict == ("running", None, False, False)
+    assert "STATUS: uninstalled" in deploy["HelmStatus"]
+    assert signals(explanation(server, query=""))["deploy"]["value"] == "not-installed"
 
     verdict, deploy = read("forbidden")
     assert verdict == ("running", None, True, False)
@@ -174,7 +258,7 @@ def test_a_release_through_its_states(home, cluster, serve):
     assert verdict == ("running", None, True, True)
     assert deploy["HelmReadError"].endswith("no answer within 1s")
 
-    # The kubeconfig's current context would have found the pending release.
+    # The kubeconfig's current context would have found the release.
     verdict, deploy = read('""')
     assert verdict == ("running", None, True, True)
     assert "kubernetes context is not configured" in deploy["HelmReadError"]

@@ -150,10 +150,16 @@
       ClusterUnreachable: false
       AgentCredentials: {state: not-applicable, container: erun-devops}
 
-- name: a failed release recommends a rollback
+- name: a failed first install recommends deploying again
   helm: failed
   call: *dev
-  has: {state: deploy-failed, health.recommendedRecovery: {action: rollback, reason: ~.}}
+  has: {state: deploy-failed, health.recommendedRecovery: {action: redeploy, reason: ~erun deploy}}
+
+- name: an uninstalled release is as one that is not found
+  helm: uninstalled
+  call: *dev
+  has: {state: running, health.deploy.HelmReadError: ""}
+  lacks: [health.recommendedRecovery]
 
 - name: a read that could not tell says so
   helm: api-down
