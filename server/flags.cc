@@ -51,16 +51,28 @@ void AddListening(CLI::App& app, Flags& flags) {
 
 void AddAccess(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("Access");
-  app.add_option(
-         "--trusted-issuer", flags.auth.trusted_issuers,
-         "Accept tokens of this OIDC URL or file:// Ed25519 key; repeatable")
-      ->type_name("ISSUER[=TENANT]")
-      ->allow_extra_args(false);
-  app.add_option("--audience", flags.auth.audience,
-                 "The audience that tokens must name");
-  app.add_option(
-      "--tenant-claim", flags.auth.tenant_claim,
-      "The claim that names the tenant, where tenants share an issuer");
+  const auto repeatable = [&app](const char* name, const char* value,
+                                 std::vector<std::string>& values,
+                                 const std::string& help) {
+    app.add_option(name, values, help + "; repeatable")
+        ->type_name(value)
+        ->allow_extra_args(false);
+  };
+  repeatable("--trusted-issuer", "ISSUER[=TENANT]", flags.auth.trusted_issuers,
+             "Accept tokens of this OIDC URL or file:// Ed25519 key");
+  repeatable("--issuer-keys", "ISSUER=FILE", flags.auth.issuer_keys,
+             "Read an issuer's keys from this JWKS file");
+  repeatable("--issuer-account", "ISSUER=FOLDER", flags.auth.issuer_accounts,
+             "Fetch a cluster's keys with the token and ca.crt in this folder");
+  repeatable("--audience", "AUDIENCE", flags.auth.audiences,
+             "Accept tokens that name this audience");
+  app.add_option("--tenant-claim", flags.auth.tenant_claim,
+                 "The claim, or a JSON Pointer to it, that names the tenant, "
+                 "where tenants share an issuer");
+  repeatable("--scope-claim", "JSON-POINTER", flags.auth.scope_claims,
+             "Also take scopes from this claim");
+  repeatable("--grant", "CLAIM:VALUE=SCOPE", flags.auth.grants,
+             "Give a scope to tokens whose claim has this value");
   app.add_flag("--allow-unauthenticated", flags.allow_unauthenticated,
                "With no issuer, serve beyond loopback anyway");
   app.add_option("--allow-origin", flags.allowed_origins,
@@ -169,6 +181,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
            std::string(Trim(bound.environment))};
   flags.auth.tenant = bound.tenant;
   flags.hosted.keep_ended = flags.edge.keep_ended;
+  flags.auth.environment = bound.environment;
   flags.auth.hosted = flags.is_hosted();
   return flags;
 }

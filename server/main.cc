@@ -125,6 +125,9 @@ absl::Status Serve(const Flags& flags) {
   // HTTP first, since its errors about a certificate are the clearer.
   const auto http = HttpServer::Start(*http_listener, site, *backlog);
   if (!http.ok()) return http.status();
+  (*authenticator)
+      ->ServeMcpAt((*http)->address().ip, (*http)->address().port,
+                   http_listener->tls.has_value());
   const auto grpc = GrpcServer::Start(*grpc_listener, application);
   // The calls in flight must complete before their servers go.
   const absl::Cleanup stop = [&] {

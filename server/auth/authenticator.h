@@ -21,6 +21,14 @@ class Authenticator {
   // The configured OIDC issuers, which MCP clients are told of.
   virtual std::vector<std::string> oidc_issuers() const = 0;
 
+  // Makes the server's own MCP URL an audience, unless one is configured.
+  virtual void ServeMcpAt(std::string_view ip, int port, bool tls) = 0;
+
+  // The resource that MCP clients are told to ask a token for, when they reach
+  // the server at `base_url`. That comes from a request's headers, so it never
+  // adds to the audiences that are accepted.
+  virtual std::string McpResource(std::string_view base_url) const = 0;
+
   // Identifies the caller from an `Authorization` header, empty if there was
   // none. A remembered token completes inline. No error holds the token.
   virtual void Authenticate(std::string_view authorization,

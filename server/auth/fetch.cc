@@ -8,7 +8,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/base/attempt.h"
+#include "server/base/file.h"
 #include "server/base/loopback.h"
+#include "server/base/text.h"
 #include "server/base/variable.h"
 #include "server/base/version.h"
 
@@ -50,7 +53,8 @@ bool IsTrustworthyUrl(const std::string& url) {
   return scheme == "https" || (scheme == "http" && IsOnLoopback(url));
 }
 
-absl::StatusOr<std::string> Fetch(const std::string& url) {
+absl::StatusOr<std::string> Fetch(const std::string& url,
+                                  const std::string& account_folder) {
   const auto failure = [&url](const auto&... cause) {
     return absl::UnavailableError(
         absl::StrCat("cannot fetch ", url, ": ", cause...));
@@ -76,11 +80,29 @@ absl::StatusOr<std::string> Fetch(const std::string& url) {
   if (const auto folder = Variable("SSL_CERT_DIR"); !folder.empty()) {
     curl_easy_setopt(curl, CURLOPT_CAPATH, std::string(folder).c_str());
   }
+  if (!account_folder.empty()) {
+    // Read each time, since the kubelet replaces it.
+    const auto token =
+        Attempt([&] { return ReadFile(account_folder + "/token"); });
+    if (!token.ok()) return failure(token.status().message());
+    if (!*token) return failure(account_folder, "/token is missing");
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER,
+                     std::string(Trim(**token)).c_str());
+    curl_easy_setopt(curl, CURLOPT_CAINFO,
+                     (account_folder + "/ca.crt").c_str());
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  }
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
     return failure(curl_easy_strerror(code));
   }
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  if ((status == 401 || status == 403) && account_folder.empty()) {
+    return failure(
+        "HTTP status ", status,
+        "; a Kubernetes cluster needs --issuer-keys or --issuer-account");
+  }
   if (status != 200) return failure("HTTP status ", status);
   return body;
 }

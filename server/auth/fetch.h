@@ -14,7 +14,11 @@ bool IsTrustworthyUrl(const std::string& url);
 // Returns the body of a 200 from a trustworthy URL. It blocks for at most five
 // seconds, reads at most 1 MiB and follows no redirect. SSL_CERT_FILE and
 // SSL_CERT_DIR name the authorities to trust.
-absl::StatusOr<std::string> Fetch(const std::string& url);
+//
+// `account_folder`, unless empty, is a Kubernetes service account's. Its
+// `token` is sent along, and only its `ca.crt` is trusted.
+absl::StatusOr<std::string> Fetch(const std::string& url,
+                                  const std::string& account_folder);
 
 }  // namespace erun::status
 

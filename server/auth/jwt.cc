@@ -13,8 +13,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 
 namespace erun::status {
 namespace {
@@ -36,9 +35,8 @@ std::string Text(const Object& object, std::string_view name) {
   return value && value->is_string() ? std::string(value->get_string()) : "";
 }
 
-// Returns a member that is one string or an array of them.
-std::vector<std::string> Texts(const Object& object, std::string_view name) {
-  const boost::json::value* value = object.if_contains(name);
+// Returns a value that is one string or an array of them. It may be null.
+std::vector<std::string> Texts(const boost::json::value* value) {
   std::vector<std::string> texts;
   if (value && value->is_string()) texts.emplace_back(value->get_string());
   if (value && value->is_array()) {
@@ -54,14 +52,6 @@ std::optional<absl::Time> Instant(const Object& object, std::string_view name) {
   const boost::json::value* value = object.if_contains(name);
   if (value == nullptr) return std::nullopt;
   return absl::UnixEpoch() + absl::Seconds(value->to_number<double>());
-}
-
-StringMembers Members(const Object& object) {
-  StringMembers members;
-  for (const auto& member : object) {
-    members.emplace(member.key(), Text(object, member.key()));
-  }
-  return members;
 }
 
 template <typename Algorithm>
@@ -120,24 +110,58 @@ PublicKey ParseJwk(const Object& jwk) {
 
 }  // namespace
 
+struct Payload::Json {
+  const boost::json::value* Find(std::string_view name) const {
+    if (const auto* top = root.get_object().if_contains(name)) return top;
+    boost::system::error_code ignored;
+    return name.starts_with('/') ? root.find_pointer(name, ignored) : nullptr;
+  }
+
+  boost::json::value root;
+};
+
+std::optional<Payload> Payload::Parse(std::string_view json) {
+  boost::system::error_code ignored;
+  boost::json::value root = boost::json::parse(json, ignored);
+  if (!root.is_object()) return std::nullopt;
+  Payload payload;
+  payload.json_ = std::make_shared<const Json>(std::move(root));
+  return payload;
+}
+
+bool Payload::Has(std::string_view name) const {
+  return json_ && json_->Find(name) != nullptr;
+}
+
+std::optional<std::string> Payload::Text(std::string_view name) const {
+  const boost::json::value* value = json_ ? json_->Find(name) : nullptr;
+  if (value == nullptr || !value->is_string()) return std::nullopt;
+  return std::string(value->get_string());
+}
+
+std::vector<std::string> Payload::Values(std::string_view name) const {
+  const boost::json::value* value = json_ ? json_->Find(name) : nullptr;
+  if (value == nullptr || !value->is_object()) return Texts(value);
+  std::vector<std::string> keys;
+  for (const auto& [key, member] : value->get_object()) {
+    if (!member.is_null() && member != false) keys.emplace_back(key);
+  }
+  return keys;
+}
+
 std::optional<Jwt> DecodeJwt(const std::string& token) try {
   const jwt::decoded_jwt<Traits> decoded(token);
   const Object header = decoded.get_header_json();
   const Object payload = decoded.get_payload_json();
-  // It names extensions that must be understood, and none is.
-  if (header.contains("crit")) return std::nullopt;
+  std::optional<Payload> all = Payload::Parse(decoded.get_payload());
+  // `crit` names extensions that must be understood, and none is.
+  if (!all || header.contains("crit")) return std::nullopt;
   Claims claims = {.issuer = Text(payload, "iss"),
                    .subject = Text(payload, "sub"),
-                   .audiences = Texts(payload, "aud"),
-                   .scopes = Texts(payload, "roles"),
+                   .audiences = Texts(payload.if_contains("aud")),
                    .not_before = Instant(payload, "nbf"),
                    .expires = Instant(payload, "exp"),
-                   .others = Members(payload)};
-  for (const std::string& words : Texts(payload, "scope")) {
-    for (const std::string_view word : absl::StrSplit(words, ' ')) {
-      claims.scopes.emplace_back(word);
-    }
-  }
+                   .payload = *std::move(all)};
   return Jwt{.algorithm = Text(header, "alg"),
              .key_id = Text(header, "kid"),
              .claims = std::move(claims),
@@ -169,7 +193,8 @@ absl::StatusOr<KeySet> ParsePublicKey(const std::string& pem) {
 
 absl::StatusOr<KeySet> ParseJwks(std::string_view json) try {
   const auto clear = ClearErrorsOnExit();
-  const boost::json::value document = boost::json::parse(json);
+  const boost::json::value document =
+      boost::json::parse(absl::StripPrefix(json, "\ufeff"));
   KeySet keys;
   for (const boost::json::value& entry : document.at("keys").as_array()) {
     try {
@@ -189,7 +214,12 @@ absl::StatusOr<KeySet> ParseJwks(std::string_view json) try {
 }
 
 absl::StatusOr<StringMembers> ParseStringMembers(std::string_view json) try {
-  return Members(boost::json::parse(json).as_object());
+  const Object object = boost::json::parse(json).as_object();
+  StringMembers members;
+  for (const auto& member : object) {
+    members.emplace(member.key(), Text(object, member.key()));
+  }
+  return members;
 } catch (const std::exception&) {
   return absl::InvalidArgumentError("not a JSON object");
 }
@@ -207,6 +237,7 @@ absl::StatusOr<KeyPair> GenerateKeyPair() try {
 }
 
 absl::StatusOr<std::string> SignJwt(const Claims& claims,
+                                    const StringMembers& others,
                                     const std::string& private_key) {
   const auto clear = ClearErrorsOnExit();
   std::error_code error;
@@ -228,9 +259,7 @@ absl::StatusOr<std::string> SignJwt(const Claims& claims,
   if (claims.expires) {
     builder.set_payload_claim("exp", absl::ToUnixSeconds(*claims.expires));
   }
-  builder.set_payload_claim(
-      "scope", boost::json::value(absl::StrJoin(claims.scopes, " ")));
-  for (const auto& [name, value] : claims.others) {
+  for (const auto& [name, value] : others) {
     builder.set_payload_claim(name, boost::json::value(value));
   }
   std::string token =

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,15 +18,36 @@ namespace erun::status {
 // The members of a JSON object. One that is no string is empty.
 using StringMembers = std::map<std::string, std::string>;
 
+// Every claim of a token. A `name` is that of a top-level claim, or else a JSON
+// Pointer such as `/realm_access/roles`.
+class Payload {
+ public:
+  Payload() = default;
+  // Empty unless `json` is an object.
+  static std::optional<Payload> Parse(std::string_view json);
+
+  bool Has(std::string_view name) const;
+
+  // Empty unless the claim is a string.
+  std::optional<std::string> Text(std::string_view name) const;
+
+  // A string, an array's strings, or an object's keys but for those that are
+  // false or null.
+  std::vector<std::string> Values(std::string_view name) const;
+
+ private:
+  struct Json;
+  std::shared_ptr<const Json> json_;
+};
+
 // What a token says. None of it is to be believed until a key verifies it.
 struct Claims {
   std::string issuer;
   std::string subject;
   std::vector<std::string> audiences;
-  std::vector<std::string> scopes;  // The words of `scope`, and `roles`.
   std::optional<absl::Time> not_before;
   std::optional<absl::Time> expires;
-  StringMembers others;  // When decoded, every claim.
+  Payload payload;
 };
 
 struct Jwt {
@@ -68,7 +90,9 @@ absl::StatusOr<StringMembers> ParseStringMembers(std::string_view json);
 absl::StatusOr<KeyPair> GenerateKeyPair();
 
 // Returns a token in erun's form, signed with an Ed25519 private key in PEM.
+// Its other claims are `others`, not those of `claims.payload`.
 absl::StatusOr<std::string> SignJwt(const Claims& claims,
+                                    const StringMembers& others,
                                     const std::string& private_key);
 
 }  // namespace erun::status

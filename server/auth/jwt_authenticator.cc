@@ -1,22 +1,29 @@
 #include "server/auth/jwt_authenticator.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <filesystem>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
+#include "server/auth/fetch.h"
 #include "server/auth/jwt.h"
 #include "server/auth/key_source.h"
 #include "server/auth/trust.h"
 #include "server/base/errors.h"
+#include "server/base/loopback.h"
 
 namespace erun::status {
 namespace {
@@ -45,20 +52,21 @@ class TokenCache {
   };
 
   std::optional<Caller> Find(std::string_view token) const {
-    std::unique_lock lock(mutex_);
-    const auto found = entries_.find(token);
-    if (found == entries_.end()) return std::nullopt;
-    Entry entry = found->second;
-    lock.unlock();
-    if (absl::Now() >= entry.caller.expires ||
-        entry.source->IfFresh() != entry.keys) {
+    std::optional<Entry> entry;
+    {
+      const absl::MutexLock lock(mutex_);
+      const auto found = entries_.find(token);
+      if (found != entries_.end()) entry = found->second;
+    }
+    if (!entry || absl::Now() >= entry->caller.expires ||
+        entry->source->IfFresh() != entry->keys) {
       return std::nullopt;
     }
-    return std::move(entry.caller);
+    return std::move(entry->caller);
   }
 
   void Add(const std::string& token, Entry entry) {
-    const std::lock_guard lock(mutex_);
+    const absl::MutexLock lock(mutex_);
     // Starting afresh costs each live token one more verification.
     if (bytes_ > kMaxBytes) {
       entries_.clear();
@@ -72,24 +80,59 @@ class TokenCache {
  private:
   static constexpr size_t kMaxBytes = 8 << 20;
 
-  mutable std::mutex mutex_;
-  absl::flat_hash_map<std::string, Entry> entries_;
-  size_t bytes_ = 0;
+  mutable absl::Mutex mutex_;
+  absl::flat_hash_map<std::string, Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 class JwtAuthenticator final : public Authenticator {
  public:
   JwtAuthenticator(Trust trust, Sources sources)
-      : trust_(std::move(trust)), sources_(std::move(sources)) {}
+      : public_mcp_(McpAudience(trust.audiences)),
+        trust_(std::move(trust)),
+        sources_(std::move(sources)) {}
 
   bool required() const override { return !sources_.empty(); }
 
   std::vector<std::string> oidc_issuers() const override {
+    const absl::ReaderMutexLock lock(mutex_);
     std::vector<std::string> issuers;
-    for (const auto& [issuer, source] : sources_) {
-      if (!issuer.starts_with(kFileIssuer)) issuers.push_back(issuer);
+    for (const auto& [name, issuer] : trust_.issuers) {
+      // Nobody can sign in at a file or at a cluster.
+      if (!name.starts_with(kFileIssuer) && issuer.keys_file.empty() &&
+          issuer.account_folder.empty()) {
+        issuers.push_back(name);
+      }
     }
     return issuers;
+  }
+
+  void ServeMcpAt(std::string_view ip, int port, bool tls) override {
+    // No client has a URL with the address that stands for all interfaces.
+    if (!public_mcp_.empty() || oidc_issuers().empty() || ip == "0.0.0.0" ||
+        ip == "::") {
+      return;
+    }
+    const auto url = [&](std::string_view host) {
+      return absl::StrCat(
+          tls ? "https://" : "http://", host,
+          port == (tls ? 443 : 80) ? "" : absl::StrCat(":", port), "/mcp");
+    };
+    const absl::MutexLock lock(mutex_);
+    trust_.audiences.push_back(url(absl::StrContains(ip, ':')
+                                       ? absl::StrCat("[", ip, "]")
+                                       : std::string(ip)));
+    if (IsLoopback(ip)) trust_.audiences.push_back(url("localhost"));
+  }
+
+  std::string McpResource(std::string_view base_url) const override {
+    std::string reached = absl::StrCat(base_url, "/mcp");
+    const absl::ReaderMutexLock lock(mutex_);
+    // A proxy may have rewritten the host that the client used.
+    return public_mcp_.empty() ||
+                   std::ranges::count(trust_.audiences, reached) > 0
+               ? reached
+               : public_mcp_;
   }
 
   void Authenticate(std::string_view authorization,
@@ -111,8 +154,8 @@ class JwtAuthenticator final : public Authenticator {
   void Verify(std::string token, Callback<Caller> done) {
     std::optional<Jwt> jwt = DecodeJwt(token);
     if (!jwt) return done(Refusal("the bearer token is not a valid JWT"));
-    if (const auto tenant = TenantOf(trust_, jwt->claims); !tenant.ok()) {
-      return done(tenant.status());
+    if (absl::Status stranger = CheckTenant(jwt->claims); !stranger.ok()) {
+      return done(std::move(stranger));
     }
     if (jwt->algorithm != "EdDSA" && jwt->algorithm != "RS256" &&
         jwt->algorithm != "ES256") {
@@ -138,17 +181,42 @@ class JwtAuthenticator final : public Authenticator {
     });
   }
 
+  absl::Status CheckTenant(const Claims& claims) const {
+    const absl::ReaderMutexLock lock(mutex_);
+    return TenantOf(trust_, claims).status();
+  }
+
   absl::StatusOr<Caller> Accept(const std::string& token, const Claims& claims,
                                 KeySource* source, KeySource::Keys keys) {
+    const absl::ReaderMutexLock lock(mutex_);
     absl::StatusOr<Caller> caller = Admit(trust_, claims, absl::Now());
     if (caller.ok()) cache_.Add(token, {*caller, source, std::move(keys)});
     return caller;
   }
 
-  const Trust trust_;
+  const std::string public_mcp_;  // The first --audience that is an MCP URL.
+  mutable absl::Mutex mutex_;
+  Trust trust_ ABSL_GUARDED_BY(mutex_);
   TokenCache cache_;
   const Sources sources_;  // Last, since their threads use the rest.
 };
+
+absl::StatusOr<std::unique_ptr<KeySource>> SourceOf(const std::string& name,
+                                                    const Issuer& issuer) {
+  if (name.starts_with(kFileIssuer)) {
+    return NewFileKeySource(name.substr(kFileIssuer.size()),
+                            KeyFormat::kEd25519Pem);
+  }
+  if (!issuer.keys_file.empty()) {
+    std::error_code ignored;  // Reading the file will say what is wrong.
+    return NewFileKeySource(
+        std::filesystem::absolute(issuer.keys_file, ignored), KeyFormat::kJwks);
+  }
+  return NewOidcKeySource(
+      name, {.fetch = [folder = issuer.account_folder](const std::string& url) {
+        return Fetch(url, folder);
+      }});
+}
 
 }  // namespace
 
@@ -157,13 +225,10 @@ absl::StatusOr<std::unique_ptr<Authenticator>> NewAuthenticator(
   absl::StatusOr<Trust> trust = ResolveTrust(options);
   if (!trust.ok()) return trust.status();
   Sources sources;
-  for (const auto& [issuer, tenant] : trust->issuers) {
-    absl::StatusOr<std::unique_ptr<KeySource>> source =
-        issuer.starts_with(kFileIssuer)
-            ? NewFileKeySource(issuer.substr(kFileIssuer.size()))
-            : NewOidcKeySource(issuer);
+  for (const auto& [name, issuer] : trust->issuers) {
+    absl::StatusOr<std::unique_ptr<KeySource>> source = SourceOf(name, issuer);
     if (!source.ok()) return source.status();
-    sources.emplace(issuer, *std::move(source));
+    sources.emplace(name, *std::move(source));
   }
   return std::make_unique<JwtAuthenticator>(*std::move(trust),
                                             std::move(sources));

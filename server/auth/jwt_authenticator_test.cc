@@ -33,9 +33,8 @@ class JwtAuthenticatorTest : public testing::Test {
 
   std::string Header(const KeyPair& key) const {
     return "Bearer " + *SignJwt({.issuer = "file://" + path_,
-                                 .scopes = {"erun:read"},
                                  .expires = absl::Now() + absl::Hours(1)},
-                                key.private_key);
+                                {{"scope", "erun:read"}}, key.private_key);
   }
 
   absl::StatusOr<Caller> Ask(const std::string& header) {

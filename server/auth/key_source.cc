@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "absl/synchronization/mutex.h"
 #include "server/base/errors.h"
 #include "server/base/log.h"
 #include "server/base/pool.h"
@@ -20,8 +21,9 @@ namespace {
 
 class FileKeySource final : public KeySource {
  public:
-  explicit FileKeySource(std::string path)
+  FileKeySource(std::string path, KeyFormat format)
       : path_(std::move(path)),
+        format_(format),
         file_(watcher_, [this](FileReader& reader) { return Read(reader); }) {}
 
   absl::Status Start() {
@@ -50,18 +52,25 @@ class FileKeySource final : public KeySource {
   void Stop() override { pool_.Stop(); }
 
  private:
+  absl::StatusOr<KeySet> Parse(const std::string& text) const {
+    if (format_ == KeyFormat::kEd25519Pem) return ParsePublicKey(text);
+    absl::StatusOr<KeySet> keys = ParseJwks(text);
+    if (!keys.ok() || !keys->empty()) return keys;
+    return absl::InvalidArgumentError("without an RS256, ES256 or EdDSA key");
+  }
+
   absl::StatusOr<Keys> Read(FileReader& reader) const {
-    const absl::StatusOr<std::string> pem = reader.Read(path_);
-    absl::StatusOr<KeySet> keys =
-        pem.ok() ? ParsePublicKey(*pem) : pem.status();
+    const absl::StatusOr<std::string> text = reader.Read(path_);
+    absl::StatusOr<KeySet> keys = text.ok() ? Parse(*text) : text.status();
     if (keys.ok()) return std::make_shared<const KeySet>(*std::move(keys));
     const std::string cause = absl::StrCat(
-        pem.ok() ? absl::StrCat(path_, " is ") : "", keys.status().message());
+        text.ok() ? absl::StrCat(path_, " is ") : "", keys.status().message());
     if (started_) LogWarning("refusing an issuer's tokens: " + cause);
     return Error(ErrorCode::kInvalidArgument, cause);
   }
 
   const std::string path_;
+  const KeyFormat format_;
   bool started_ = false;
   FileWatcher watcher_{/*use_inotify=*/true};
   Cached<absl::StatusOr<Keys>> file_;
@@ -75,7 +84,7 @@ class OidcKeySource final : public KeySource {
 
   Keys IfFresh() override {
     const absl::Time now = access_.now();
-    const std::lock_guard lock(mutex_);
+    const absl::MutexLock lock(mutex_);
     return now < fresh_until_ ? keys_ : nullptr;
   }
 
@@ -85,7 +94,7 @@ class OidcKeySource final : public KeySource {
       if (!status.ok()) return done(std::move(status));
       // A fetch that began after this was asked for answers it too.
       if (seen == fetches_ && !stopping_ && TakeTurn()) Refresh();
-      if (access_.now() < usable_until_) return done(keys_);
+      if (access_.now() < usable_until_) return done(LastKeys());
       done(Error(ErrorCode::kUnavailable,
                  "the keys of the token's issuer cannot be fetched; the "
                  "server's log says why"));
@@ -107,6 +116,11 @@ class OidcKeySource final : public KeySource {
   static constexpr absl::Duration kFetchInterval = absl::Seconds(5);
   static constexpr int kFetchBurst = 3;
 
+  Keys LastKeys() {
+    const absl::MutexLock lock(mutex_);
+    return keys_;
+  }
+
   bool TakeTurn() {
     const absl::Time now = access_.now();
     const absl::Time booked = std::max(booked_until_, now) + kFetchInterval;
@@ -123,7 +137,7 @@ class OidcKeySource final : public KeySource {
                               " are unavailable: ", keys.status().message()));
     }
     const absl::Time now = access_.now();
-    const std::lock_guard lock(mutex_);
+    const absl::MutexLock lock(mutex_);
     if (keys.ok()) {
       keys_ = std::make_shared<const KeySet>(*std::move(keys));
       fresh_until_ = now + kMaxAge;
@@ -161,10 +175,9 @@ class OidcKeySource final : public KeySource {
   std::atomic<uint64_t> fetches_ = 0;
   std::atomic<bool> stopping_ = false;
 
-  // Only the pool's thread writes these, under the lock; it reads them freely.
-  std::mutex mutex_;
-  Keys keys_;
-  absl::Time fresh_until_ = absl::InfinitePast();
+  absl::Mutex mutex_;
+  Keys keys_ ABSL_GUARDED_BY(mutex_);
+  absl::Time fresh_until_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
   // Only the pool's thread uses these.
   absl::Time usable_until_ = absl::InfinitePast();
   absl::Time booked_until_ = absl::InfinitePast();
@@ -174,8 +187,9 @@ class OidcKeySource final : public KeySource {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<KeySource>> NewFileKeySource(std::string path) {
-  auto source = std::make_unique<FileKeySource>(std::move(path));
+absl::StatusOr<std::unique_ptr<KeySource>> NewFileKeySource(std::string path,
+                                                            KeyFormat format) {
+  auto source = std::make_unique<FileKeySource>(std::move(path), format);
   if (absl::Status status = source->Start(); !status.ok()) return status;
   return source;
 }

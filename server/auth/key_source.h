@@ -1,14 +1,14 @@
 #ifndef SERVER_AUTH_KEY_SOURCE_H_
 #define SERVER_AUTH_KEY_SOURCE_H_
 
+#include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "server/auth/fetch.h"
 #include "server/auth/jwt.h"
 #include "server/base/callback.h"
 
@@ -33,18 +33,26 @@ class KeySource {
   virtual void Stop() = 0;
 };
 
-// The Ed25519 key that is in a file now. Fails unless there is one to start.
-absl::StatusOr<std::unique_ptr<KeySource>> NewFileKeySource(std::string path);
+// The keys that are in a file now. Fails unless there is one to start with.
+enum class KeyFormat : uint8_t { kEd25519Pem, kJwks };
+absl::StatusOr<std::unique_ptr<KeySource>> NewFileKeySource(std::string path,
+                                                            KeyFormat format);
 
 // What a provider's keys depend on, for a test to replace.
 struct ProviderAccess {
-  std::function<absl::StatusOr<std::string>(const std::string&)> fetch = Fetch;
-  std::function<absl::Time()> now = absl::Now;
+  std::function<absl::StatusOr<std::string>(const std::string& url)> fetch;
+  std::function<absl::Time()> now = [] {
+    // A steady clock, so that setting the time neither ages keys nor keeps
+    // them.
+    return absl::UnixEpoch() +
+           absl::FromChrono(
+               std::chrono::steady_clock::now().time_since_epoch());
+  };
 };
 
 // The keys that an OIDC provider publishes.
 std::unique_ptr<KeySource> NewOidcKeySource(std::string issuer,
-                                            ProviderAccess access = {});
+                                            ProviderAccess access);
 
 }  // namespace erun::status
 

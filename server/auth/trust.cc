@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "server/auth/fetch.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
@@ -14,9 +19,9 @@
 namespace erun::status {
 namespace {
 
-using Issuers = std::map<std::string, std::string>;
+using Issuers = std::map<std::string, Issuer>;
 
-constexpr size_t kMaxTenantBytes = 200;
+constexpr size_t kMaxNameBytes = 200;
 // A provider whose clock runs ahead would make each new token fail at first.
 constexpr absl::Duration kNotBeforeLeeway = absl::Seconds(5);
 
@@ -29,9 +34,10 @@ absl::Status Refusal(std::string_view reason) {
   return Error(ErrorCode::kUnauthenticated, reason);
 }
 
-bool IsTenantName(std::string_view name) {
-  return !name.empty() && name.size() <= kMaxTenantBytes &&
-         Trim(name) == name && Printable(name) == name;
+// Whether it can name a tenant or an environment.
+bool IsName(std::string_view name) {
+  return !name.empty() && name.size() <= kMaxNameBytes && Trim(name) == name &&
+         Printable(name) == name;
 }
 
 // A flag outranks erun's object, which outranks its single issuer.
@@ -45,8 +51,9 @@ absl::StatusOr<Issuers> NamedIssuers(const AuthOptions& options) {
     if (equals != flag.npos && tenant.empty()) {
       return BadSetting("--trusted-issuer ", Quote(flag), " names no tenant");
     }
-    const auto entry = issuers.emplace(Trim(flag.substr(0, equals)), tenant);
-    if (entry.first->second != tenant) {
+    const auto entry = issuers.emplace(Trim(flag.substr(0, equals)),
+                                       Issuer{std::string(tenant)});
+    if (entry.first->second.tenant != tenant) {
       return BadSetting("--trusted-issuer gives ", Quote(entry.first->first),
                         " two tenants; tenants that share an issuer need "
                         "--tenant-claim");
@@ -64,26 +71,52 @@ absl::StatusOr<Issuers> NamedIssuers(const AuthOptions& options) {
         return BadSetting("ERUN_MCP_TRUSTED_ISSUERS names no tenant for ",
                           Quote(issuer));
       }
-      issuers.emplace(Trim(issuer), Trim(tenant));
+      issuers.emplace(Trim(issuer), Issuer{std::string(Trim(tenant))});
     }
   }
   if (const std::string one(Trim(Variable("ERUN_MCP_TRUSTED_ISSUER")));
       !one.empty()) {
-    issuers.emplace(one, "");
+    issuers.emplace(one, Issuer());
   }
   return issuers;
 }
 
-absl::Status CheckIssuer(const Trust& trust, const std::string& issuer,
-                         const std::string& tenant) {
-  const std::string subject = "the trusted issuer " + Quote(issuer);
-  if (!absl::StartsWith(issuer, absl::StrCat(kFileIssuer, "/"))) {
-    if (!IsTrustworthyUrl(issuer)) {
+// Gives each ISSUER=PATH of a flag to its issuer, as `member`.
+absl::Status AddPaths(std::string_view flag,
+                      const std::vector<std::string>& values,
+                      std::string Issuer::* member, Issuers& issuers) {
+  for (const std::string& value : values) {
+    const auto named = std::ranges::find_if(issuers, [&](const auto& entry) {
+      return value.starts_with(entry.first + "=") &&
+             value.size() > entry.first.size() + 1;
+    });
+    if (named == issuers.end() || named->first.starts_with(kFileIssuer)) {
+      return BadSetting(flag, " ", Quote(value),
+                        " must be ISSUER=PATH, for a --trusted-issuer that is "
+                        "not file://");
+    }
+    Issuer& issuer = named->second;
+    if (!issuer.keys_file.empty() || !issuer.account_folder.empty()) {
+      return BadSetting(Quote(named->first),
+                        " has more than one --issuer-keys or --issuer-account");
+    }
+    issuer.*member = value.substr(named->first.size() + 1);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckIssuer(const Trust& trust, const std::string& name,
+                         const Issuer& issuer) {
+  const std::string& tenant = issuer.tenant;
+  const std::string subject = "the trusted issuer " + Quote(name);
+  if (!absl::StartsWith(name, absl::StrCat(kFileIssuer, "/"))) {
+    // Nothing is fetched from one whose keys are in a file.
+    if (name.empty() || (issuer.keys_file.empty() && !IsTrustworthyUrl(name))) {
       return BadSetting(subject,
                         " must be file:// and an absolute path, an https URL, "
                         "or an http URL on loopback");
     }
-    if (trust.audience.empty()) {
+    if (trust.audiences.empty()) {
       return BadSetting(subject,
                         " needs --audience or ERUN_MCP_AUDIENCE, or its tokens "
                         "for any other service would work here");
@@ -94,10 +127,45 @@ absl::Status CheckIssuer(const Trust& trust, const std::string& issuer,
                       " has no tenant: write ISSUER=TENANT, or pass "
                       "--tenant-claim");
   }
-  if (!tenant.empty() && !IsTenantName(tenant)) {
+  if (!tenant.empty() && !IsName(tenant)) {
     return BadSetting(subject, " has the invalid tenant ", Quote(tenant));
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckAudience(const Trust& trust, const Claims& claims) {
+  if (trust.audiences.empty() ||
+      std::ranges::find_first_of(claims.audiences, trust.audiences) !=
+          claims.audiences.end()) {
+    return absl::OkStatus();
+  }
+  const auto quote = [](std::string* out, const std::string& audience) {
+    *out += Quote(audience);
+  };
+  return Refusal(absl::StrCat(
+      "the token's audience does not contain ",
+      absl::StrJoin(trust.audiences, " or ", quote),
+      McpAudience(claims.audiences).empty()
+          ? ""
+          : "; an MCP client's token works once the server's public URL, with "
+            "/mcp, is an --audience"));
+}
+
+// A claim that is meant to limit a token must never be passed over.
+absl::StatusOr<std::string> EnvironmentOf(const Trust& trust,
+                                          const Payload& payload) {
+  if (!payload.Has("environment")) return "";
+  std::string environment = payload.Text("environment").value_or("");
+  if (!IsName(environment)) {
+    return Refusal(
+        R"(the token's "environment" claim does not name one environment)");
+  }
+  // An edge that authenticates is always bound, so this guards all its routes.
+  if (!trust.bound_environment.empty() &&
+      environment != trust.bound_environment) {
+    return Refusal("the token's environment does not match this server's");
+  }
+  return environment;
 }
 
 }  // namespace
@@ -105,17 +173,33 @@ absl::Status CheckIssuer(const Trust& trust, const std::string& issuer,
 absl::StatusOr<Trust> ResolveTrust(const AuthOptions& options) {
   absl::StatusOr<Issuers> issuers = NamedIssuers(options);
   if (!issuers.ok()) return issuers.status();
+  absl::Status paths = AddPaths("--issuer-keys", options.issuer_keys,
+                                &Issuer::keys_file, *issuers);
+  paths.Update(AddPaths("--issuer-account", options.issuer_accounts,
+                        &Issuer::account_folder, *issuers));
+  if (!paths.ok()) return paths;
+  absl::StatusOr<ScopeRules> scopes =
+      ScopeRules::Parse(options.scope_claims, options.grants);
+  if (!scopes.ok()) return scopes.status();
   Trust trust = {.issuers = *std::move(issuers),
-                 .audience = std::string(Trim(options.audience)),
                  .tenant_claim = std::string(Trim(options.tenant_claim)),
-                 .bound_tenant = std::string(Trim(options.tenant))};
+                 .scopes = *std::move(scopes),
+                 .bound_tenant = std::string(Trim(options.tenant)),
+                 .bound_environment = std::string(Trim(options.environment))};
+  const auto add_audience = [&trust](std::string_view audience) {
+    if (!Trim(audience).empty()) trust.audiences.emplace_back(Trim(audience));
+  };
+  std::ranges::for_each(options.audiences, add_audience);
   if (trust.issuers.empty()) {
     if (options.hosted) {
       return BadSetting(
           "a hosted server always authenticates: pass --trusted-issuer");
     }
-    if (!trust.audience.empty() || !trust.tenant_claim.empty()) {
-      return BadSetting("--audience and --tenant-claim need --trusted-issuer");
+    if (!trust.audiences.empty() || !trust.tenant_claim.empty() ||
+        !options.scope_claims.empty() || !options.grants.empty()) {
+      return BadSetting(
+          "--audience, --tenant-claim, --scope-claim and --grant need "
+          "--trusted-issuer");
     }
     return trust;
   }
@@ -124,13 +208,12 @@ absl::StatusOr<Trust> ResolveTrust(const AuthOptions& options) {
         "an edge server that authenticates must be bound: pass --tenant and "
         "--environment, or set ERUN_TENANT and ERUN_ENVIRONMENT");
   }
-  if (trust.audience.empty())
-    trust.audience = Trim(Variable("ERUN_MCP_AUDIENCE"));
-  for (auto& [issuer, tenant] : trust.issuers) {
-    if (tenant.empty() && trust.tenant_claim.empty()) {
-      tenant = trust.bound_tenant;
+  if (trust.audiences.empty()) add_audience(Variable("ERUN_MCP_AUDIENCE"));
+  for (auto& [name, issuer] : trust.issuers) {
+    if (issuer.tenant.empty() && trust.tenant_claim.empty()) {
+      issuer.tenant = trust.bound_tenant;
     }
-    if (absl::Status bad = CheckIssuer(trust, issuer, tenant); !bad.ok()) {
+    if (absl::Status bad = CheckIssuer(trust, name, issuer); !bad.ok()) {
       return bad;
     }
   }
@@ -140,16 +223,23 @@ absl::StatusOr<Trust> ResolveTrust(const AuthOptions& options) {
 absl::StatusOr<std::string> TenantOf(const Trust& trust, const Claims& claims) {
   const auto issuer = trust.issuers.find(claims.issuer);
   if (issuer == trust.issuers.end()) {
-    return Refusal("the token's issuer is not trusted");
+    return Refusal(
+        trust.issuers.contains(
+            std::string(absl::StripSuffix(claims.issuer, "/")))
+            ? "the token's issuer is not trusted: it ends in a slash, and "
+              "--trusted-issuer does not"
+            : "the token's issuer is not trusted");
   }
-  std::string tenant = issuer->second;
+  std::string tenant = issuer->second.tenant;
   if (tenant.empty()) {
-    const auto claim = claims.others.find(trust.tenant_claim);
-    if (claim == claims.others.end() || !IsTenantName(claim->second)) {
+    const std::vector<std::string> named =
+        claims.payload.Values(trust.tenant_claim);
+    if (named.size() != 1 || !IsName(named.front())) {
       return Refusal(absl::StrCat("the token's ", Quote(trust.tenant_claim),
-                                  " claim does not name a tenant"));
+                                  " claim does not name a tenant",
+                                  named.size() > 1 ? ", but several" : ""));
     }
-    tenant = claim->second;
+    tenant = named.front();
   }
   if (!trust.bound_tenant.empty() && tenant != trust.bound_tenant) {
     return Refusal("the token's tenant does not match this server's");
@@ -166,22 +256,17 @@ absl::StatusOr<Caller> Admit(const Trust& trust, const Claims& claims,
   if (claims.not_before && now + kNotBeforeLeeway < *claims.not_before) {
     return Refusal("the token is not valid yet");
   }
-  if (!trust.audience.empty() &&
-      std::ranges::count(claims.audiences, trust.audience) == 0) {
-    return Refusal("the token's audience does not contain " +
-                   Quote(trust.audience));
-  }
-  const auto grants = [&claims](std::string_view scope) {
-    return std::ranges::count(claims.scopes, scope) > 0;
-  };
+  if (absl::Status bad = CheckAudience(trust, claims); !bad.ok()) return bad;
+  absl::StatusOr<std::string> environment =
+      EnvironmentOf(trust, claims.payload);
+  if (!environment.ok()) return environment.status();
+  const std::set<std::string> scopes = trust.scopes.ScopesOf(claims.payload);
   Caller caller = {.tenant = *std::move(tenant),
-                   .subject = claims.subject,
-                   .environment = claims.others.contains("environment")
-                                      ? claims.others.at("environment")
-                                      : "",
-                   .read = grants("erun:read"),
-                   .operate = grants("erun:operate"),
-                   .admin = grants("erun:admin"),
+                   .subject = Printable(claims.subject),
+                   .environment = *std::move(environment),
+                   .read = scopes.contains("erun:read"),
+                   .operate = scopes.contains("erun:operate"),
+                   .admin = scopes.contains("erun:admin"),
                    .expires = *claims.expires};
   if (!caller.read && !caller.operate && !caller.admin) {
     return Error(ErrorCode::kForbidden,
@@ -189,6 +274,15 @@ absl::StatusOr<Caller> Admit(const Trust& trust, const Claims& claims,
                  "erun:admin");
   }
   return caller;
+}
+
+std::string_view McpAudience(const std::vector<std::string>& audiences) {
+  for (const std::string& audience : audiences) {
+    if (audience.starts_with("http") && audience.ends_with("/mcp")) {
+      return audience;
+    }
+  }
+  return "";
 }
 
 }  // namespace erun::status

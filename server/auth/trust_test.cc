@@ -34,10 +34,13 @@ TEST(ResolveTrustTest, FlagsOutrankTheObjectWhichOutranksTheSingleIssuer) {
        {"ERUN_MCP_TRUSTED_ISSUER", "file:///b"},
        {"ERUN_MCP_AUDIENCE", " aud\n"}});
   ASSERT_TRUE(trust.ok()) << trust.status();
-  EXPECT_THAT(trust->issuers,
+  std::map<std::string, std::string> tenants;
+  for (const auto& [name, issuer] : trust->issuers)
+    tenants[name] = issuer.tenant;
+  EXPECT_THAT(tenants,
               ElementsAre(Pair("file:///a", "flag"), Pair("file:///b", "o"),
                           Pair("file:///x=y/k", "own")));
-  EXPECT_EQ(trust->audience, "aud");
+  EXPECT_THAT(trust->audiences, ElementsAre("aud"));
 }
 
 TEST(ResolveTrustTest, FailsClosed) {
@@ -51,7 +54,22 @@ TEST(ResolveTrustTest, FailsClosed) {
       {{}, {{"ERUN_MCP_TRUSTED_ISSUERS", R"({"file:///k":1})"}}, "no tenant"},
       {{}, {{"ERUN_MCP_TRUSTED_ISSUER", "file:///k"}}, "must be bound"},
       {{.hosted = true}, {}, "always authenticates"},
-      {{.audience = "a"}, {}, "need --trusted-issuer"},
+      {{.audiences = {"a"}}, {}, "need --trusted-issuer"},
+      {{.grants = {"a:b=erun:read"}}, {}, "need --trusted-issuer"},
+      {{.grants = {"groups=erun:read"}}, {}, "CLAIM:VALUE=SCOPE"},
+      {{.grants = {"groups:=erun:read"}}, {}, "CLAIM:VALUE=SCOPE"},
+      {{.grants = {"erun:read"}}, {}, "CLAIM:VALUE=SCOPE"},
+      {{.grants = {"groups:dev=read"}}, {}, "one of erun:read"},
+      {{.scope_claims = {" "}}, {}, "JSON Pointer"},
+      {{.issuer_keys = {"https://id.test=/k"}}, {}, "ISSUER=PATH"},
+      {{.trusted_issuers = {"k8s"},
+        .issuer_keys = {"k8s=/k"},
+        .issuer_accounts = {"k8s=/a"}},
+       {},
+       "more than one"},
+      {{.trusted_issuers = {"k8s"}, .issuer_keys = {"k8s=/k"}, .tenant = "t"},
+       {},
+       "needs --audience"},
       {{.trusted_issuers = {""}, .tenant = "t"}, {}, "must be file://"},
       {{.trusted_issuers = {"file://k"}, .tenant = "t"}, {}, "absolute path"},
       {{.trusted_issuers = {"file:///k="}, .tenant = "t"}, {}, "no tenant"},
@@ -60,7 +78,9 @@ TEST(ResolveTrustTest, FailsClosed) {
       {{.trusted_issuers = {"https://id.test"}, .tenant = "t"},
        {},
        "needs --audience"},
-      {{.trusted_issuers = {"http://id.test"}, .audience = "a", .tenant = "t"},
+      {{.trusted_issuers = {"http://id.test"},
+        .audiences = {"a"},
+        .tenant = "t"},
        {},
        "on loopback"},
   };
@@ -85,39 +105,89 @@ TEST(IsTrustworthyUrlTest, TakesHttpsAndLoopbackOnly) {
 
 TEST(AdmitTest, ChecksEachClaim) {
   const absl::Time now = absl::FromUnixSeconds(1'000'000);
-  const Trust trust = {.issuers = {{"own", "acme"}, {"shared", ""}},
-                       .audience = "us",
-                       .tenant_claim = "org"};
+  const Trust trust = {.issuers = {{"own", {"acme"}}, {"shared", {}}},
+                       .audiences = {"we", "us"},
+                       .tenant_claim = "/org/name"};
   const auto second = absl::Seconds(1);
-  // A tenant, or a part of the refusal.
+  const auto with = [](const std::string& members) {
+    return [members](Claims& c) {
+      c.issuer = "shared";
+      c.payload = *Payload::Parse(R"({"scope":"erun:read",)" + members + "}");
+    };
+  };
+  const std::string org = R"("org":{"name":"globex"})";
+  // The tenant, environment and subject, or a part of the refusal.
   const std::pair<std::function<void(Claims&)>, const char*> kCases[] = {
-      {[](Claims&) {}, "tenant=acme"},
-      {[](Claims& c) { c.issuer = "shared"; }, "tenant=globex"},
-      {[](Claims& c) { c.issuer = "own/"; }, "issuer is not trusted"},
-      {[](Claims& c) { c.issuer = "shared", c.others.clear(); }, "\"org\""},
-      {[](Claims& c) { c.issuer = "shared", c.others["org"] = ""; }, "\"org\""},
-      {[](Claims& c) { c.issuer = "shared", c.others["org"] += '\0'; },
-       "\"org\""},
+      {[](Claims&) {}, "acme//ann"},
+      {with(org), "globex//ann"},
+      {with(R"("org":{"name":["one"]})"), "one//ann"},
+      {with(R"("org":{"name":["one","two"]})"), "but several"},
+      {with(R"("org":"globex")"), "does not name a tenant"},
+      {with(R"("org":{"name":""})"), "does not name a tenant"},
+      {with(R"("org":{"name":"a\u0000"})"), "does not name a tenant"},
+      {with(org + R"(,"environment":"dev")"), "globex/dev/ann"},
+      {with(org + R"(,"environment":"")"), "one environment"},
+      {with(org + R"(,"environment":null)"), "one environment"},
+      {with(org + R"(,"environment":["dev"])"), "one environment"},
+      {[](Claims& c) { c.issuer = "other"; }, "issuer is not trusted"},
+      {[](Claims& c) { c.issuer = "own/"; }, "ends in a slash"},
       {[](Claims& c) { c.expires.reset(); }, "no expiry"},
       {[&](Claims& c) { c.expires = now; }, "expired"},
-      {[&](Claims& c) { c.not_before = now + 5 * second; }, "tenant=acme"},
+      {[&](Claims& c) { c.not_before = now + 5 * second; }, "acme//ann"},
       {[&](Claims& c) { c.not_before = now + 6 * second; }, "not valid yet"},
-      {[](Claims& c) { c.audiences = {"use"}; }, "audience"},
+      {[](Claims& c) { c.audiences = {"use"}; }, R"(contain "we" or "us")"},
       {[](Claims& c) { c.audiences.clear(); }, "audience"},
-      {[](Claims& c) { c.scopes.clear(); }, "grants none"},
-      {[](Claims& c) { c.scopes = {"erun:attach"}; }, "grants none"},
+      {[](Claims& c) { c.payload = {}; }, "grants none"},
   };
   for (const auto& [change, want] : kCases) {
     Claims claims = {.issuer = "own",
+                     .subject = "ann",
                      .audiences = {"them", "us"},
-                     .scopes = {"openid", "erun:read"},
                      .expires = now + second,
-                     .others = {{"org", "globex"}}};
+                     .payload = *Payload::Parse(R"({"scope":"erun:read"})")};
     change(claims);
     const absl::StatusOr<Caller> caller = Admit(trust, claims, now);
-    EXPECT_THAT(caller.ok() ? "tenant=" + caller->tenant
+    EXPECT_THAT(caller.ok() ? caller->tenant + "/" + caller->environment + "/" +
+                                  caller->subject
                             : std::string(caller.status().message()),
                 HasSubstr(want));
+  }
+}
+
+TEST(ScopeRulesTest, GrantsOnlyWhatAClaimSays) {
+  const ScopeRules rules = *ScopeRules::Parse(
+      {"/app/rights", "/https:~1~1a.test~1rights"},
+      {"groups:admins=erun:admin", "cognito:groups:cn=ops,o=x=erun:admin",
+       "sub:system:serviceaccount:a:b=erun:admin", "scp:all=erun:admin"});
+  const std::pair<const char*, bool> kCases[] = {
+      {R"({"scope":"openid erun:admin"})", true},
+      {R"({"scope":["openid erun:admin"]})", true},
+      {R"({"scp":"openid erun:admin"})", true},
+      {R"({"scp":["erun:admin"]})", true},
+      {R"({"scp":"openid all"})", true},
+      {R"({"roles":["erun:admin"]})", true},
+      {R"({"roles":["no erun:admin"]})", false},
+      {R"({"roles":"no erun:admin"})", false},
+      {R"({"permissions":["erun:admin"]})", false},
+      {R"({"app":{"rights":"a erun:admin"}})", true},
+      {R"({"app":{"rights":[1,"erun:admin"]}})", true},
+      {R"({"app":{"rights":["no erun:admin"]}})", false},
+      {R"({"app":{"rights":{"erun:admin":{}}}})", true},
+      {R"({"app":{"rights":{"erun:admin":false}}})", false},
+      {R"({"app":{"rights":{"a":"erun:admin"}}})", false},
+      {R"({"app":"erun:admin"})", false},
+      {R"({"https://a.test/rights":["erun:admin"]})", true},
+      {R"({"groups":["dev","admins"]})", true},
+      {R"({"groups":"admins"})", true},
+      {R"({"groups":"former admins"})", false},
+      {R"({"cognito:groups":["cn=ops,o=x"]})", true},
+      {R"({"sub":"system:serviceaccount:a:b"})", true},
+      {R"({"sub":"system:serviceaccount:a:bc"})", false},
+  };
+  for (const auto& [json, want] : kCases) {
+    EXPECT_EQ(rules.ScopesOf(*Payload::Parse(json)).contains("erun:admin"),
+              want)
+        << json;
   }
 }
 

@@ -42,12 +42,14 @@ std::string BaseUrl(const HttpExchange& exchange) {
 
 // RFC 9728: where an MCP client can get a token.
 void ServeResourceMetadata(HttpExchange& exchange,
-                           const std::vector<std::string>& issuers) {
+                           const Authenticator& authenticator) {
   json::Writer out;
   out.Raw(R"({"resource":)");
-  out.String(BaseUrl(exchange) + "/mcp");
+  out.String(authenticator.McpResource(BaseUrl(exchange)));
   out.Raw(R"("scopes_supported":["erun:read"],"authorization_servers":[)");
-  for (const std::string& issuer : issuers) out.String(issuer);
+  for (const std::string& issuer : authenticator.oidc_issuers()) {
+    out.String(issuer);
+  }
   out.Close(']');
   out.Close('}');
   exchange.Respond({200, kJsonType, {out.json(), "\n"}});
@@ -59,7 +61,9 @@ void RespondToMcp(HttpExchange& exchange, const McpReply& reply,
   if (reply.http_status == 401 || reply.http_status == 403) {
     challenge = absl::StrCat(
         "WWW-Authenticate: Bearer ",
-        reply.http_status == 403 ? R"(error="insufficient_scope", )" : "",
+        reply.http_status == 403   ? R"(error="insufficient_scope", )"
+        : HasBearerToken(exchange) ? R"(error="invalid_token", )"
+                                   : "",
         R"(scope="erun:read")");
     if (has_metadata) {
       absl::StrAppend(&challenge, R"(, resource_metadata=")", BaseUrl(exchange),
@@ -113,12 +117,10 @@ void Site::AddPages() {
                        "text/plain; version=0.0.4; charset=utf-8",
                        {application_.telemetry.Render()}});
   };
-  const std::vector<std::string> issuers =
-      application_.authenticator.oidc_issuers();
-  if (!issuers.empty()) {
+  if (!application_.authenticator.oidc_issuers().empty()) {
     pages_[kMetadataPath] =
-        pages_[kMcpMetadataPath] = [issuers](const Exchange& exchange) {
-          ServeResourceMetadata(*exchange, issuers);
+        pages_[kMcpMetadataPath] = [this](const Exchange& exchange) {
+          ServeResourceMetadata(*exchange, application_.authenticator);
         };
   }
 }

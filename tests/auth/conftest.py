@@ -33,7 +33,10 @@ def verdict():
             if web.status in (401, 403):
                 assert mcp.status == web.status
             if web.status == 401:
-                assert all(r.headers["WWW-Authenticate"].startswith("Bearer") for r in (web, mcp))
+                assert "id" not in mcp.json
+                for challenge in (reply.headers["WWW-Authenticate"] for reply in (web, mcp)):
+                    assert challenge.startswith("Bearer")
+                    assert ('error="invalid_token"' in challenge) == bool(token)
             return f"{web.status} {error.details()}"
         assert web.json["tenant"] == mcp.json["result"]["structuredContent"]["tenant"] == "acme"
         return "OK"

@@ -94,6 +94,32 @@ def test_each_algorithm_and_claim(start_provider, guarded, verdict):
     assert verdict(server, real) == "OK"
 
 
+def test_an_mcp_client_signs_in_for_the_advertised_resource(start_provider, guarded, verdict):
+    provider = start_provider()
+
+    def resource(server, host):
+        return server.get("/.well-known/oauth-protected-resource/mcp", headers={"Host": host})[
+            "resource"
+        ]
+
+    local = guarded(*provider.flags)
+    for host in (local.http_address, local.http_address.replace("127.0.0.1", "localhost")):
+        assert resource(local, host) == f"http://{host}/mcp"
+        assert verdict(local, provider.token(resource=f"http://{host}/mcp")) == "OK"
+
+    # A header cannot make another server's token good here.
+    token = provider.token(resource=resource(local, "other.test"))
+    refused = local.http("POST", "/mcp", {}, {"Host": "other.test"}, token)
+    assert refused.status == 401 and "--audience" in refused.json["error"]["message"]
+
+    public = "https://status.test/mcp"
+    proxied = guarded(*provider.flags, "--audience", public)
+    assert resource(proxied, "status.test") == resource(proxied, "backend:7411") == public
+    assert verdict(proxied, provider.token(resource=public)) == "OK"
+    assert verdict(proxied, provider.token()) == "OK"
+    assert "audience" in verdict(proxied, provider.token(resource=f"{proxied.url}/mcp"))
+
+
 def test_key_rotation(start_provider, guarded, verdict):
     provider = start_provider()
     server = guarded(*provider.flags)

@@ -6,6 +6,7 @@ import hashlib
 import hmac
 import json
 import os
+import re
 import select
 import time
 
@@ -94,7 +95,7 @@ def test_every_rpc_of_the_service_is_guarded(guarded, issuer, surface):
     def code(rpc, token):
         if surface == "http":
             verb, path, body, _ = protos.http_rule(rpc)
-            path = path.format(environment_id="dev")
+            path = path.format(environment_id="dev", session_id="s")
             with server.open(verb, path, {} if body else None, token=token) as response:
                 return json.load(response)["code"] if response.status >= 400 else "OK"
         try:
@@ -196,12 +197,26 @@ def test_keygen_and_mint_need_no_provider(home, guarded, verdict):
     assert (claims["aud"], claims["scope"]) == ("us", "erun:read")
     assert 3000 < claims["exp"] - claims["iat"] <= 3600
     assert "tenant" in verdict(server, home.cli(*mint, "--tenant=globex").stdout.strip())
+    for environment, answer in [("dev", "OK"), ("prod", "401 the token's environment")]:
+        limited = home.cli(*mint, "--tenant=acme", f"--environment={environment}").stdout.strip()
+        assert verdict(server, limited).startswith(answer)
 
     for flag, cause in [
         ("--scope=erun:reed", "erun:reed"),
         ("--ttl=0s", "--ttl"),
-        ("--environment=dev", "audience"),
+        ("--environment=a/b", "a/b"),
         (f"--key={made['publicKey']}", "not an Ed25519 PRIVATE KEY"),
     ]:
         result = home.cli("token", "mint", flag, check=False)
         assert (result.returncode, result.stdout) == (1, "") and cause in result.stderr
+
+
+def test_another_environment_s_token_reaches_no_route(guarded, issuer):
+    server = guarded("--trusted-issuer", issuer.url)
+    token = issuer.token(environment="prod")
+    paths = server.get("/openapi.json")["paths"]
+    assert len(paths) >= 8
+    for path, verbs in paths.items():
+        for verb in verbs:
+            reply = server.http(verb.upper(), re.sub(r"{\w+}", "dev", path), token=token)
+            assert reply.status == 401 and "environment" in reply.json["message"], path

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <initializer_list>
@@ -11,13 +12,16 @@
 #include <string_view>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "client/cli/render/print.h"
 #include "proto/runtime/json_writer.h"
 #include "server/auth/jwt.h"
+#include "server/auth/scopes.h"
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
@@ -124,28 +128,38 @@ absl::StatusOr<Claims> ClaimsOf(const Invocation& in,
   std::string audience =
       text_or("--audience", std::string(Trim(Variable("ERUN_MCP_AUDIENCE"))));
   if (!audience.empty()) claims.audiences.push_back(std::move(audience));
-  if (!in.target.tenant.empty()) claims.others["tenant"] = in.target.tenant;
-  for (const std::string& words : in.List("--scope")) {
-    for (const std::string_view scope :
-         absl::StrSplit(words, absl::ByAnyChar(" ,"), absl::SkipEmpty())) {
-      if (scope != "erun:read" && scope != "erun:operate" &&
-          scope != "erun:admin") {
-        return Invalid("--scope must be one of erun:read, erun:operate, ",
-                       "erun:admin; got ", Quote(scope));
-      }
-      claims.scopes.emplace_back(scope);
-    }
-  }
-  if (claims.scopes.empty()) claims.scopes = {"erun:read"};
   return claims;
 }
 
-absl::Status Mint(Invocation& in) {
-  // It would look like a restriction, and be none.
-  if (!in.target.environment.empty()) {
-    return Invalid("a token names no environment: give each environment's ",
-                   "server an audience of its own, and pass that --audience");
+// Returns the claims that say what a token may do, and where.
+absl::StatusOr<StringMembers> RightsOf(const Invocation& in) {
+  std::vector<std::string_view> scopes;
+  for (const std::string& words : in.List("--scope")) {
+    for (const std::string_view scope :
+         absl::StrSplit(words, absl::ByAnyChar(" ,"), absl::SkipEmpty())) {
+      if (std::ranges::count(kScopes, scope) == 0) {
+        return Invalid("--scope must be one of ", absl::StrJoin(kScopes, ", "),
+                       "; got ", Quote(scope));
+      }
+      scopes.push_back(scope);
+    }
   }
+  StringMembers rights = {
+      {"scope", scopes.empty() ? "erun:read" : absl::StrJoin(scopes, " ")}};
+  if (!in.target.tenant.empty()) rights["tenant"] = in.target.tenant;
+  if (const std::string& name = in.target.environment; !name.empty()) {
+    if (!IsUsableName(name)) {
+      return Invalid("--environment ", Quote(name),
+                     " is no environment's name");
+    }
+    rights["environment"] = name;
+  }
+  return rights;
+}
+
+absl::Status Mint(Invocation& in) {
+  const absl::StatusOr<StringMembers> rights = RightsOf(in);
+  if (!rights.ok()) return rights.status();
   const absl::StatusOr<std::filesystem::path> path = KeyPath(in);
   if (!path.ok()) return path.status();
   const absl::StatusOr<Claims> claims = ClaimsOf(in, *path);
@@ -156,7 +170,7 @@ absl::Status Mint(Invocation& in) {
     return Invalid(key.status().message(),
                    "; `erun-status token keygen` makes a key");
   }
-  const absl::StatusOr<std::string> token = SignJwt(*claims, *key);
+  const absl::StatusOr<std::string> token = SignJwt(*claims, *rights, *key);
   if (!token.ok()) {
     return Invalid(path->string(), ": ", token.status().message());
   }
@@ -183,7 +197,8 @@ Commands TokenCommands() {
        .summary = "Print a token signed with that key",
        .details =
            "--tenant adds the claim `tenant`, for a server that runs with "
-           "--tenant-claim tenant.\n\n"
+           "--tenant-claim tenant.\n--environment adds the claim "
+           "`environment`: the token then reaches only that one.\n\n"
            "  export ERUN_STATUS_TOKEN=$(erun-status token mint --ttl 8h)",
        .flags = {kKeyFlag,
                  {"--scope", "SCOPE",

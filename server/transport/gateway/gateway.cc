@@ -86,11 +86,18 @@ class WatchStream : public HttpStream {
 
 }  // namespace
 
+bool HasBearerToken(const HttpExchange& exchange) {
+  return absl::StartsWithIgnoreCase(exchange.Header("Authorization"),
+                                    "Bearer ");
+}
+
 void RespondWithError(HttpExchange& exchange, const absl::Status& error,
                       std::string_view headers, int status) {
   if (status == 0) status = KindOf(error).http_status;
   if (status == 401 && headers.empty()) {
-    headers = "WWW-Authenticate: Bearer\r\n";
+    headers = HasBearerToken(exchange)
+                  ? "WWW-Authenticate: Bearer error=\"invalid_token\"\r\n"
+                  : "WWW-Authenticate: Bearer\r\n";
   }
   exchange.Respond({status, kJsonType, {ErrorJson(error), "\n"}, headers});
 }

@@ -13,6 +13,9 @@ namespace erun::status {
 
 inline constexpr std::string_view kJsonType = "application/json";
 
+// If so, a 401 means that the token is bad, not that it is missing (RFC 6750).
+bool HasBearerToken(const HttpExchange& exchange);
+
 // Answers with the error's HTTP status and JSON body. `status` overrides the
 // former, and `headers` is as in HttpResponse.
 void RespondWithError(HttpExchange& exchange, const absl::Status& error,

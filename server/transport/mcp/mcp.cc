@@ -74,12 +74,12 @@ struct Envelope {
   McpReply Failure(int http_status, JsonRpcCode code, const absl::Status& error,
                    std::string_view data = "") const {
     const std::string message = JsonString(error.message());
-    return {
-        http_status,
-        absl::StrCat(R"({"jsonrpc":"2.0","id":)", id, R"(,"error":{"code":)",
-                     static_cast<int>(code), R"(,"message":)", message,
-                     R"(,"data":{"errorCode":")", KindOf(error).name,
-                     R"(","message":)", message, data, "}}}")};
+    return {http_status,
+            absl::StrCat(R"({"jsonrpc":"2.0")", id.empty() ? "" : R"(,"id":)",
+                         id, R"(,"error":{"code":)", static_cast<int>(code),
+                         R"(,"message":)", message, R"(,"data":{"errorCode":")",
+                         KindOf(error).name, R"(","message":)", message, data,
+                         "}}}")};
   }
 
   McpReply Invalid(int http_status, JsonRpcCode code,
@@ -87,7 +87,8 @@ struct Envelope {
     return Failure(http_status, code, Error(ErrorCode::kInvalidArgument, why));
   }
 
-  std::string id = "null";  // As JSON.
+  // As JSON. MCP has no null id, so one that is unknown is left out.
+  std::string id;
   bool stateless = false;
 };
 

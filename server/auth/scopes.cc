@@ -1,0 +1,79 @@
+#include "server/auth/scopes.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "server/base/errors.h"
+#include "server/base/text.h"
+
+namespace erun::status {
+
+absl::StatusOr<ScopeRules> ScopeRules::Parse(
+    const std::vector<std::string>& scope_claims,
+    const std::vector<std::string>& grants) {
+  ScopeRules rules;
+  for (const std::string& claim : scope_claims) {
+    if (Trim(claim).empty()) {
+      return Error(ErrorCode::kInvalidArgument,
+                   "--scope-claim takes a JSON Pointer, such as /permissions");
+    }
+    rules.claims_.emplace_back(Trim(claim));
+  }
+  for (const std::string& flag : grants) {
+    const size_t equals = flag.rfind('=');
+    const std::string condition(Trim(flag.substr(0, equals)));
+    const std::string scope(Trim(flag.substr(equals + 1)));
+    const size_t before = rules.grants_.size();
+    // Both halves may hold colons, as in `cognito:groups:dev` and
+    // `sub:system:serviceaccount:a:b`, so each colon may be the divider.
+    for (size_t at = 1; at + 1 < condition.size(); ++at) {
+      if (condition[at] != ':') continue;
+      rules.grants_.push_back(
+          {condition.substr(0, at), condition.substr(at + 1), scope});
+    }
+    if (equals == std::string::npos || rules.grants_.size() == before ||
+        std::ranges::count(kScopes, scope) == 0) {
+      return Error(ErrorCode::kInvalidArgument,
+                   absl::StrCat("--grant ", Quote(flag),
+                                " must be CLAIM:VALUE=SCOPE, where SCOPE is "
+                                "one of ",
+                                absl::StrJoin(kScopes, ", ")));
+    }
+  }
+  return rules;
+}
+
+std::set<std::string> ScopeRules::ScopesOf(const Payload& payload) const {
+  std::set<std::string> scopes;
+  for (const std::string& claim : claims_) {
+    const std::vector<std::string> values = ValuesOf(payload, claim);
+    scopes.insert(values.begin(), values.end());
+  }
+  for (const Grant& grant : grants_) {
+    if (std::ranges::count(ValuesOf(payload, grant.claim), grant.value) > 0) {
+      scopes.insert(grant.scope);
+    }
+  }
+  return scopes;
+}
+
+// Only a list of scopes is split into words. A group that is called
+// "former admins" is not the group "admins".
+std::vector<std::string> ScopeRules::ValuesOf(const Payload& payload,
+                                              const std::string& claim) const {
+  std::vector<std::string> values = payload.Values(claim);
+  const bool words =
+      claim == "scope" || (claim != "roles" && payload.Text(claim) &&
+                           std::ranges::count(claims_, claim) > 0);
+  if (!words) return values;
+  return absl::StrSplit(absl::StrJoin(values, " "), ' ');
+}
+
+}  // namespace erun::status

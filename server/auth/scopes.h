@@ -1,0 +1,45 @@
+// Which scopes a token's claims amount to.
+#ifndef SERVER_AUTH_SCOPES_H_
+#define SERVER_AUTH_SCOPES_H_
+
+#include <array>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/auth/jwt.h"
+
+namespace erun::status {
+
+inline constexpr std::array<std::string_view, 3> kScopes = {
+    "erun:read", "erun:operate", "erun:admin"};
+
+class ScopeRules {
+ public:
+  // Takes the values of --scope-claim and --grant, or says which is malformed.
+  static absl::StatusOr<ScopeRules> Parse(
+      const std::vector<std::string>& scope_claims,
+      const std::vector<std::string>& grants);
+
+  // Some may be none of kScopes.
+  std::set<std::string> ScopesOf(const Payload& payload) const;
+
+ private:
+  struct Grant {
+    std::string claim;
+    std::string value;
+    std::string scope;
+  };
+
+  std::vector<std::string> ValuesOf(const Payload& payload,
+                                    const std::string& claim) const;
+
+  std::vector<std::string> claims_ = {"scope", "scp", "roles"};
+  std::vector<Grant> grants_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_AUTH_SCOPES_H_
