@@ -1,19 +1,85 @@
+// What the installer must know of a tool. It is all data, since the hook links
+// each tool's description.
 #ifndef SERVER_AGENTS_SETTINGS_FORM_H_
 #define SERVER_AGENTS_SETTINGS_FORM_H_
 
+#include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace erun::status::agents {
 
-// Where a tool keeps its hooks, and how they are written there.
-struct SettingsForm {
-  // The user's settings are in $home_variable/`under_variable` if that is set,
-  // and else in ~/`under_home`.
-  const char* home_variable = nullptr;
+// Where one of a tool's files is.
+struct Place {
+  // It starts with `~/`, with `/`, or with `./` for a project's file. A final
+  // slash stands for the folder's JSON files.
+  std::string_view path;
+  // If this variable is set, the file is at its value and `under_variable`.
+  const char* variable = nullptr;
   std::string_view under_variable;
-  std::string_view under_home;
-  int timeout = 0;  // In the unit of those settings.
+};
+
+// A file of settings: TOML if its name says so, and else JSON.
+struct Layer {
+  Place place;
+  bool managed = false;  // By an administrator.
+};
+
+// A setting that keeps the user's hooks from running.
+struct OffSwitch {
+  std::string_view key;    // With dots between its parts.
+  std::string_view value;  // What it is, or lists, when they are off.
+  bool managed_only = false;
+};
+
+struct LateEvent {
+  std::string_view event;
+  std::string_view since;  // The tool's first version that has it.
+};
+
+// How a file lists hooks. Each form has a HookFile in installer/.
+enum class HookForm : uint8_t {
+  // {"hooks": {EVENT: [{"matcher": …, "hooks": [{"command": …}]}]}}
+  kJsonGroups,
+};
+
+// How a tool has its user approve hooks.
+enum class Consent : uint8_t {
+  kNone,
+  kCodexTrust,  // By a hook's place in the file, and a hash of it.
+};
+
+struct SettingsForm {
+  std::string_view title;  // As its makers call it.
+
+  // The file that takes our hooks.
+  Place file;
+  HookForm form = HookForm::kJsonGroups;
+  bool takes_comments = false;
+  bool takes_byte_order_mark = false;
+  // Unless empty, the tool cannot read a file with any other top-level key.
+  std::span<const std::string_view> only_keys;
+  int timeout = 0;  // Of our hooks, in the unit of that file.
+  std::span<const std::string_view> events_without_matcher;
+
+  // What can keep the hooks from running.
+  std::span<const Layer> layers;  // A later one outranks an earlier one.
+  std::span<const OffSwitch> off_switches;
+  std::span<const char* const> off_variables;
+  std::string_view variables_key;  // Where its settings can set those.
+  std::string_view disabled_key;   // Lists single hooks, by name or command.
+  Consent consent = Consent::kNone;
+  Place consent_file;
+
+  std::string_view min_version;  // The first that runs all our hooks.
+  // An older version would ignore the whole file, the user's permissions too,
+  // if it named one of these.
+  std::span<const LateEvent> late_events;
+
   std::string_view after_install;
+  // Why its hooks may not see their terminal's ERUN_ variables, if they may
+  // not.
+  std::string_view variables_caveat;
 };
 
 }  // namespace erun::status::agents

@@ -13,6 +13,11 @@ from tests.harness import BIN, wait_for
 HOOK = BIN / "erun-status-hook"
 STAND_IN = [sys.executable, "-I", "-S", Path(__file__).with_name("stand_in.py")]
 TOOLS = ["claude", "codex", "gemini"]
+FILES = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+}
 UNSHARE = ["unshare", "--map-root-user"]
 SESSIONS = "/v1/environments/host/ai-sessions"
 

@@ -74,6 +74,7 @@ def test_an_instance_through_its_states(home, aws, serve):
 
 def test_a_failed_check_blames_only_refused_credentials(home, aws, serve):
     keys = "aws_access_key_id = dummy\naws_secret_access_key = dummy\n"
+    usual = "region = eu-west-2\nmax_attempts = 1"
     refusing = f"endpoint_url = http://127.0.0.1:{PORT + 1}"
     cases = {
         "expired": (f"{keys}{refusing}/ExpiredToken", "expired", "ExpiredToken"),
@@ -81,10 +82,12 @@ def test_a_failed_check_blames_only_refused_credentials(home, aws, serve):
         "throttled": (f"{keys}{refusing}/Throttling", "unknown", "Throttling"),
         "tls": (f"{keys}endpoint_url = https://127.0.0.1:{PORT}", "unknown", "SSL"),
     }
-    profiles = [f"[profile {n}]\nmax_attempts = 1\n{case[0]}\n" for n, case in cases.items()]
+    profiles = [f"[profile {n}]\n{usual}\n{case[0]}\n" for n, case in cases.items()]
     home.write(".aws/config", "".join(profiles))
     providers = [{"alias": name, "provider": "aws", "profile": name} for name in cases]
     home.write(home.config / "config.yaml", {"cloudproviders": providers})
     listed = serve("--refresh-cloud", "--diagnosis-timeout=50s").get("/v1/list")["cloudProviders"]
     for provider, (_, status, cause) in zip(listed, cases.values(), strict=True):
-        assert (provider["status"], cause in provider["message"]) == (status, True), provider
+        assert (provider["status"], cause in provider["message"]) == (status, True), provider[
+            "message"
+        ]

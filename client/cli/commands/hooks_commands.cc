@@ -1,131 +1,111 @@
 #include "client/cli/commands/hooks_commands.h"
 
-#include <unistd.h>
-
-#include <filesystem>
 #include <iostream>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "client/cli/commands/mcp.h"
 #include "client/cli/render/text.h"
-#include "server/agents/agent.h"
 #include "server/agents/failure_log.h"
-#include "server/agents/installer/hook_settings.h"
+#include "server/agents/installer/installer.h"
+#include "server/agents/installer/last_event.h"
 #include "server/agents/tools/tools.h"
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/home/json.h"
-#include "server/home/paths.h"
-#include "server/home/session_files.h"
-#include "server/platform/process.h"
 
 namespace erun::status::cli {
 namespace {
 
 using agents::Agent;
+using agents::Finding;
+using agents::HookReport;
+using agents::LastEvent;
 
-absl::StatusOr<const Agent*> AgentNamed(const std::string& name) {
-  if (const Agent* agent = agents::FindAgent(name)) return agent;
-  std::vector<std::string_view> names;
-  for (const Agent* agent : agents::Agents()) names.push_back(agent->name);
+const std::string& ToolNames() {
+  static const std::string names = absl::StrJoin(
+      agents::Agents(), ", ",
+      [](std::string* out, const Agent* agent) { *out += agent->name; });
+  return names;
+}
+
+absl::StatusOr<const Agent*> AgentOf(const Invocation& in) {
+  if (const Agent* agent = agents::FindAgent(in.Text("TOOL"))) return agent;
   return Error(ErrorCode::kInvalidArgument,
-               absl::StrCat("unknown tool ", Quote(name), ": pass one of ",
-                            absl::StrJoin(names, ", ")));
+               absl::StrCat("unknown tool ", Quote(in.Text("TOOL")),
+                            ": pass one of ", ToolNames()));
 }
 
-// Tools run hooks with a PATH of their own, so the command names it in full.
-absl::StatusOr<std::string> FindHookProgram() {
-  std::string path =
-      std::filesystem::path(OwnProgramPath()).replace_filename(kHookProgram);
-  if (access(path.c_str(), X_OK) == 0) return path;
-  return Error(ErrorCode::kNotFound,
-               path + " is missing: it belongs beside erun-status");
-}
-
-void Warn(const Agent& agent, const HookSettings& settings) {
-  const auto warn = [](const std::string& message) {
-    std::cerr << "warning: " << Printable(message) << '\n';
-  };
-  if (settings.HasErunsHooks()) {
-    warn(settings.path() +
-         " also has erun's own hooks (`activity ai-session`). The two "
-         "overwrite each other's reports, so keep only one.");
+std::vector<JsonBuilder> ToJson(const std::vector<Finding>& findings) {
+  std::vector<JsonBuilder> objects;
+  objects.reserve(findings.size());
+  for (const auto& [code, message] : findings) {
+    objects.push_back(
+        JsonBuilder().String("code", code).String("message", message));
   }
-  if (settings.HooksAreOff()) warn(settings.path() + " turns all hooks off.");
-  for (const std::string& command : settings.OurCommands()) {
-    const std::string program = ProgramOf(command);
-    if (program.starts_with('/') && access(program.c_str(), X_OK) != 0) {
-      warn(absl::StrCat(program, " is gone. Run `erun-status hooks install ",
-                        agent.name, "` again."));
-    }
-  }
+  return objects;
 }
 
 // The start of every --json answer.
-JsonBuilder Describe(const Agent& agent, const HookSettings& settings) {
-  const std::vector<std::string> commands = settings.OurCommands();
+JsonBuilder ToJson(const Agent& agent, const HookReport& report) {
   return JsonBuilder()
       .String("tool", agent.name)
-      .String("settings", settings.path())
-      .Raw("installed", settings.MissingEvents().empty() ? "true" : "false")
-      .String("command", commands.empty() ? "" : commands.front());
+      .String("settings", report.path)
+      .Raw("installed", report.missing.empty() ? "true" : "false")
+      .String("command", report.commands.empty() ? "" : report.commands.front())
+      .String("toolVersion", report.tool_version)
+      .Objects("problems", ToJson(report.problems))
+      .Objects("notes", ToJson(report.notes));
 }
 
-absl::Status Install(const Agent& agent, const Target& target,
-                     HookSettings& settings) {
-  if (absl::Status usable =
-          Attempt([&] { CheckTarget(status::LocalTarget(target)); });
-      !usable.ok()) {
-    return usable;
+void Warn(const HookReport& report) {
+  for (const Finding& problem : report.problems) {
+    std::cerr << "warning: " << Inert(problem.message) << '\n';
   }
-  const absl::StatusOr<std::string> program = FindHookProgram();
-  if (!program.ok()) return program.status();
-  settings.Install(HookCommand(*program, agent, target));
-  return absl::OkStatus();
 }
 
 absl::Status Edit(const Invocation& in, bool install) {
-  const absl::StatusOr<const Agent*> found = AgentNamed(in.Text("TOOL"));
+  const absl::StatusOr<const Agent*> found = AgentOf(in);
   if (!found.ok()) return found.status();
   const Agent& agent = **found;
-  absl::StatusOr<HookSettings> settings = HookSettings::Load(agent);
-  if (!settings.ok()) return settings.status();
-
-  const std::string before = settings->text();
-  absl::Status status;
-  if (install) {
-    status = Install(agent, in.target, *settings);
-  } else {
-    settings->Uninstall();
-  }
-  const bool changed = settings->text() != before;
   const bool dry_run = in.Has("--dry-run");
-  if (changed && !dry_run) status = settings->Save();
-  if (!status.ok()) return status;
+  const absl::StatusOr<HookReport> report =
+      install ? InstallHooks(agent, {in.target, McpTarget(), dry_run})
+              : UninstallHooks(agent, {.dry_run = dry_run});
+  if (!report.ok()) return report.status();
 
-  if (install) Warn(agent, *settings);
-  const std::string path = Printable(settings->path());
+  Warn(*report);
   if (in.json) {
-    std::cout << Describe(agent, *settings)
-                     .Raw("changed", changed ? "true" : "false")
-                     .Text()
+    std::cout << InertJson(
+                     ToJson(agent, *report)
+                         .Raw("changed", report->changed ? "true" : "false")
+                         .Text())
               << '\n';
-  } else if (!changed) {
-    std::cout << "The hooks are " << (install ? "already" : "not") << " in "
-              << path << ".\n";
-  } else if (dry_run) {
-    std::cout << "Would write " << path << " as:\n" << settings->text();
-  } else if (install) {
-    std::cout << "Installed the hooks in " << path << ".\n";
-  } else {
-    std::cout << "Removed the hooks from " << path << ".\n";
+    return absl::OkStatus();
   }
-  if (install && !dry_run && !in.json) {
+  const std::string path = Inert(report->path);
+  if (report->changed && dry_run) {
+    std::cout << "Would write " << path << " as:\n" << report->text;
+  } else if (install) {
+    std::cout << (report->changed ? "Installed the hooks in "
+                                  : "The hooks are already in ")
+              << path << ".\n";
+  } else if (!report->commands.empty()) {
+    std::cout << "Some hooks are still in " << path << ".\n";
+  } else {
+    std::cout << (report->changed ? "Removed the hooks from "
+                                  : "The hooks are not in ")
+              << path << ".\n";
+  }
+  for (const Finding& note : report->notes)
+    std::cout << "Note: " << Inert(note.message) << '\n';
+  if (install && report->changed && !dry_run) {
     std::cout << "Next: " << agent.settings.after_install
               << "\nThen `erun-status hooks status " << agent.name
               << "` shows whether events arrive.\n";
@@ -133,103 +113,91 @@ absl::Status Edit(const Invocation& in, bool install) {
   return absl::OkStatus();
 }
 
-struct Sighting {
-  Target target;
-  SessionRecord record;
-};
-
-// Finds the newest record that this tool's hook wrote.
-std::optional<Sighting> LastEvent(const Agent& agent, const Visibility& shown) {
-  std::optional<Sighting> last;
-  for (const Target& target : ActivityTargets()) {
-    if (!shown.Shows(target)) continue;
-    const SessionFiles files(ActivityFolder(target));
-    for (const std::string& id : files.Ids()) {
-      const std::optional<SessionRecord> record = files.ReadOrSkip(id);
-      if (record && record->memory && record->at &&
-          record->tool == agent.name &&
-          (!last || last->record.at < record->at)) {
-        last = {target, *record};
-      }
-    }
-  }
-  return last;
-}
-
-std::string LastFailure() {
-  const std::string log = ReadFile(agents::FailureLogPath()).value_or("");
-  const std::string_view lines = Trim(log);
-  return std::string(lines.substr(lines.rfind('\n') + 1));
-}
-
-std::string StatusJson(const Agent& agent, const HookSettings& settings,
-                       const std::optional<Sighting>& last) {
-  JsonBuilder json = Describe(agent, settings);
+std::string StatusJson(const Agent& agent, const HookReport& report,
+                       const std::optional<LastEvent>& last) {
+  JsonBuilder json = ToJson(agent, report);
   if (last) {
     json.Object("lastEvent",
                 JsonBuilder()
                     .String("tenant", last->target.tenant)
                     .String("environment", last->target.environment)
-                    .String("sessionId", last->record.id)
-                    .String("event", last->record.event)
-                    .Time("at", Instant{last->record.at->seconds}));
+                    .String("sessionId", last->session_id)
+                    .String("event", last->event)
+                    .Time("at", Instant{last->at.seconds}));
   }
-  return json.String("lastFailure", LastFailure()).Text() + '\n';
+  return InertJson(json.String("lastFailure", agents::LastFailure()).Text()) +
+         '\n';
 }
 
-std::string StatusText(const Agent& agent, const HookSettings& settings,
-                       const std::optional<Sighting>& last) {
-  const std::vector<std::string> commands = settings.OurCommands();
-  const std::vector<std::string_view> missing = settings.MissingEvents();
-  Cell state = {"installed", Tone::kGood};
-  if (!missing.empty()) {
-    state = {absl::StrCat(commands.empty()
-                              ? "not installed"
-                              : "missing for " + absl::StrJoin(missing, ", "),
-                          "; run `erun-status hooks install ", agent.name, "`"),
-             Tone::kWarn};
+Cell StateOf(const Agent& agent, const HookReport& report) {
+  if (!report.missing.empty()) {
+    return {
+        absl::StrCat(report.commands.empty()
+                         ? "not installed"
+                         : "missing for " + absl::StrJoin(report.missing, ", "),
+                     "; run `erun-status hooks install ", agent.name, "`"),
+        Tone::kWarn};
   }
-  std::vector<Row> rows = {{{"hooks:"}, state},
-                           {{"settings:"}, {settings.path()}}};
-  for (const std::string& command : commands) {
+  if (report.problems.empty()) return {"installed", Tone::kGood};
+  return {"installed, but some or all may not fire", Tone::kBad};
+}
+
+std::string StatusText(const Agent& agent, const HookReport& report,
+                       const std::optional<LastEvent>& last) {
+  std::vector<Row> rows = {{{"hooks:"}, StateOf(agent, report)}};
+  for (const Finding& problem : report.problems) {
+    rows.push_back({{"problem:"}, {problem.message, Tone::kBad}});
+  }
+  rows.push_back({{"settings:"}, {report.path}});
+  for (const std::string& command : report.commands)
     rows.push_back({{"command:"}, {command}});
-  }
+  rows.push_back(
+      {{"version:"},
+       {report.tool_version.empty()
+            ? absl::StrCat("unknown, as `", agent.name,
+                           " --version` gave none; ",
+                           agent.settings.min_version, " or later is needed")
+            : report.tool_version}});
   rows.push_back(
       {{"last event:"},
-       {last ? absl::StrCat(last->record.event, ", ",
-                            Brief(absl::Now() - ToTime(last->record.at)),
-                            " ago, from session ", last->record.id, " in ",
+       {last ? absl::StrCat(last->event, ", ",
+                            Brief(absl::Now() - ToTime(last->at)),
+                            " ago, from session ", last->session_id, " in ",
                             last->target.tenant, "/", last->target.environment)
              : "none has arrived"}});
-  if (!last && missing.empty()) {
+  if (!last && report.missing.empty() && report.problems.empty()) {
     rows.push_back({{"next:"}, {std::string(agent.settings.after_install)}});
   }
-  if (const std::string failure = LastFailure(); !failure.empty()) {
+  if (const std::string failure = agents::LastFailure(); !failure.empty()) {
     rows.push_back({{"last failure:"}, {failure, Tone::kWarn}});
     rows.push_back({{"log:"}, {agents::FailureLogPath()}});
   }
+  for (const Finding& note : report.notes)
+    rows.push_back({{"note:"}, {note.message}});
   Terminal terminal = Terminal::OfStdout();
   terminal.columns = 0;  // A path is of no use once it is cut.
   return Table(rows, terminal);
 }
 
 absl::Status ShowStatus(const Invocation& in) {
-  const absl::StatusOr<const Agent*> agent = AgentNamed(in.Text("TOOL"));
+  const absl::StatusOr<const Agent*> agent = AgentOf(in);
   if (!agent.ok()) return agent.status();
-  const absl::StatusOr<HookSettings> settings = HookSettings::Load(**agent);
-  if (!settings.ok()) return settings.status();
-  Warn(**agent, *settings);
+  const absl::StatusOr<HookReport> report =
+      InspectHooks(**agent, {.default_target = McpTarget()});
+  if (!report.ok()) return report.status();
+  // On a terminal the answer itself shows them.
+  if (!Terminal::OfStdout().interactive) Warn(*report);
   return Attempt([&] {
-    const std::optional<Sighting> last =
-        LastEvent(**agent, {in.target.tenant, in.target.environment});
-    std::cout << (in.json ? StatusJson : StatusText)(**agent, *settings, last);
+    const std::optional<LastEvent> last = agents::FindLastEvent(
+        (*agent)->name, {in.target.tenant, in.target.environment});
+    std::cout << (in.json ? StatusJson : StatusText)(**agent, *report, last);
   });
 }
 
 }  // namespace
 
 Commands HooksCommands() {
-  const Flag tool = {"TOOL", "", "claude, codex or gemini", Flag::kText, true};
+  const Flag tool = {"TOOL", "", ToolNames(), Flag::kText, true};
   const Flag dry_run = {"--dry-run", "", "Show the result, and write nothing",
                         Flag::kSwitch};
   return {
@@ -249,7 +217,7 @@ Commands HooksCommands() {
        .action = [](Invocation& in) { return Edit(in, /*install=*/false); },
        .local_only = true},
       {.name = "hooks status",
-       .summary = "Show whether hooks are in and events arrive",
+       .summary = "Show whether hooks are in, can fire and have fired",
        .flags = {tool},
        .action = ShowStatus,
        .local_only = true},

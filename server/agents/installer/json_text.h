@@ -5,14 +5,16 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 
-namespace erun::status::cli {
+namespace erun::status::agents {
 
-// Someone's JSON file, edited so that every other byte of it stays as it is.
+inline constexpr std::string_view kByteOrderMark = "\ufeff";
+
+// Someone's JSON file, edited so that every other byte of it stays as it is. No
+// edit loses a comment.
 class JsonText {
  public:
   // A member or an element. An edit leaves valid only the nodes that begin
@@ -24,7 +26,7 @@ class JsonText {
   };
 
   // The error says on which line `text` stops being JSON.
-  static absl::StatusOr<JsonText> Parse(std::string text);
+  static absl::StatusOr<JsonText> Parse(std::string text, bool allow_comments);
 
   // Returns `text` as a JSON string.
   static std::string Quoted(std::string_view text);
@@ -48,18 +50,30 @@ class JsonText {
   Node Append(const Node& container, std::string_view key,
               std::string_view json);
 
+  void SetString(const Node& node, std::string_view value);
   void Remove(const Node& container, const Node& child);
 
  private:
-  explicit JsonText(std::string text) : text_(std::move(text)) {}
+  struct Span {
+    size_t begin;
+    size_t end;
+  };
 
+  explicit JsonText(std::string text);
+
+  void Splice(size_t begin, size_t end, std::string_view text);
+  void FindComments();
   size_t EndOf(size_t value) const;
-  size_t SkipSpace(size_t from) const;
+  size_t SkipSpace(size_t from) const;  // And comments.
+  size_t SpaceBefore(size_t position) const;
   std::string IndentAt(size_t position) const;
+  std::string NewLineAt(size_t position) const;
 
   std::string text_;
+  std::string bare_;  // `text_` with spaces in place of its comments.
+  std::vector<Span> comments_;
 };
 
-}  // namespace erun::status::cli
+}  // namespace erun::status::agents
 
 #endif  // SERVER_AGENTS_INSTALLER_JSON_TEXT_H_

@@ -37,6 +37,33 @@ constexpr Mapping kMappings[] = {
     {"SessionEnd", kExit},
 };
 
+constexpr Place kSettings = {"~/.claude/settings.json", "CLAUDE_CONFIG_DIR",
+                             "settings.json"};
+constexpr Layer kLayers[] = {
+    {kSettings},
+    {{"./.claude/settings.json"}},
+    {{"./.claude/settings.local.json"}},
+    {{"/etc/claude-code/managed-settings.json"}, /*managed=*/true},
+    {{"/etc/claude-code/managed-settings.d/"}, /*managed=*/true},
+};
+constexpr OffSwitch kOffSwitches[] = {
+    {"disableAllHooks", "true"},
+    {"allowManagedHooksOnly", "true", /*managed_only=*/true},
+    {"strictPluginOnlyCustomization", "true", /*managed_only=*/true},
+    {"strictPluginOnlyCustomization", "hooks", /*managed_only=*/true},
+};
+constexpr const char* kOffVariables[] = {"CLAUDE_CODE_SIMPLE",
+                                         "CLAUDE_CODE_SAFE_MODE"};
+constexpr std::string_view kWithoutMatcher[] = {"UserPromptSubmit", "Stop"};
+constexpr LateEvent kLateEvents[] = {
+    {"SubagentStop", "1.0.41"},       {"UserPromptSubmit", "1.0.54"},
+    {"SessionStart", "1.0.62"},       {"SessionEnd", "1.0.85"},
+    {"SubagentStart", "2.0.43"},      {"PermissionRequest", "2.0.45"},
+    {"PostToolUseFailure", "2.0.56"}, {"Elicitation", "2.1.76"},
+    {"ElicitationResult", "2.1.76"},  {"StopFailure", "2.1.78"},
+    {"PermissionDenied", "2.1.89"},
+};
+
 }  // namespace
 
 extern constexpr Agent kClaude = {
@@ -44,10 +71,17 @@ extern constexpr Agent kClaude = {
     .mappings = kMappings,
     .turn_field = "prompt_id",
     .pid_variable = "CLAUDE_PID",
-    .settings = {.home_variable = "CLAUDE_CONFIG_DIR",
-                 .under_variable = "settings.json",
-                 .under_home = ".claude/settings.json",
+    .settings = {.title = "Claude Code",
+                 .file = kSettings,
+                 .takes_byte_order_mark = true,
                  .timeout = 5,
+                 .events_without_matcher = kWithoutMatcher,
+                 .layers = kLayers,
+                 .off_switches = kOffSwitches,
+                 .off_variables = kOffVariables,
+                 .variables_key = "env",
+                 .min_version = "2.1.89",
+                 .late_events = kLateEvents,
                  .after_install = "Restart Claude Code. It runs hooks in the "
                                   "folders that you trust."}};
 

@@ -20,16 +20,36 @@ constexpr Mapping kMappings[] = {
     {"SessionEnd", kExit},
 };
 
+constexpr Place kSettings = {"~/.gemini/settings.json", "GEMINI_CLI_HOME",
+                             ".gemini/settings.json"};
+constexpr Layer kLayers[] = {
+    {{"/etc/gemini-cli/system-defaults.json",
+      "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"}},
+    {kSettings},
+    {{"./.gemini/settings.json"}},
+    {{"/etc/gemini-cli/settings.json", "GEMINI_CLI_SYSTEM_SETTINGS_PATH"},
+     /*managed=*/true},
+};
+constexpr OffSwitch kOffSwitches[] = {{"hooksConfig.enabled", "false"}};
+constexpr std::string_view kWithoutMatcher[] = {"BeforeAgent", "AfterAgent",
+                                                "Notification"};
+
 }  // namespace
 
 extern constexpr Agent kGemini = {
     .name = "gemini",
     .mappings = kMappings,
-    .settings = {.home_variable = "GEMINI_CLI_HOME",
-                 .under_variable = ".gemini/settings.json",
-                 .under_home = ".gemini/settings.json",
-                 .timeout = 5000,
-                 .after_install = "Restart Gemini CLI. It runs hooks in the "
-                                  "folders that you trust."}};
+    .settings = {
+        .title = "Gemini CLI",
+        .file = kSettings,
+        .takes_comments = true,
+        .timeout = 5000,
+        .events_without_matcher = kWithoutMatcher,
+        .layers = kLayers,
+        .off_switches = kOffSwitches,
+        .disabled_key = "hooksConfig.disabled",
+        .min_version = "0.26.0",  // Before it, hooks were an experiment.
+        .after_install = "Restart Gemini CLI. It runs hooks in the folders "
+                         "that you trust."}};
 
 }  // namespace erun::status::agents
