@@ -71,6 +71,18 @@ filegroup(
     srcs = glob(["protos/**/*.proto"]),
 )
 
+# Compiled in, so that the hook need not load it.
+cc_library(
+    name = "boost_json",
+    srcs = [":boost_json_source"],
+)
+
+genrule(
+    name = "boost_json_source",
+    outs = ["boost_json.cc"],
+    cmd = "echo '#include <boost/json/src.hpp>' >$@",
+)
+
 # Each library's linker flags, then the libraries that it needs. Headers are
 # all on the system include path.
 LIBRARIES = {
@@ -80,13 +92,6 @@ LIBRARIES = {
     ),
     "benchmark": (
         ["-lbenchmark"],
-        [],
-    ),
-    "boost_json": (
-        [
-            "-lboost_json",
-            "-lboost_container",
-        ],
         [],
     ),
     "boost_process": (

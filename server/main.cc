@@ -137,10 +137,14 @@ absl::Status Serve(const Flags& flags) {
     backlog->Stop();
   };
   if (!grpc.ok()) return grpc.status();
-  std::optional<Reaper> reaper;
+  std::optional<agents::Reaper> reaper;
   if (!flags.is_hosted()) {
     const Target& bound = flags.edge.bound;
-    reaper.emplace(Visibility{bound.tenant, bound.environment});
+    reaper.emplace(
+        agents::ReaperOptions{.visibility = {bound.tenant, bound.environment},
+                              .use_inotify = flags.edge.use_inotify,
+                              .is_server = true,
+                              .keep_ended = flags.edge.keep_ended});
   }
 
   std::cout << "listening grpc=" << (*grpc)->address().ToString()

@@ -17,4 +17,16 @@ flags=(-std=c++20 -DNDEBUG -I. -isystem "$TOOLS/cxx/include" --target=x86_64-con
 while read -r folder; do flags+=(-isystem "$folder"); done < <(
   find bazel-out/k8-opt/bin/ -maxdepth 3 -type d -not -path '*/_objs*' -not -path '*.runfiles*' -not -path '*/external*'
 )
-printf '%s\0' "${files[@]}" | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}"
+
+# Nearly all the time would go to parsing the same libraries for each file.
+precompiled=$(mktemp --suffix=.pch)
+{
+  sources '*.cc' '*.h' ':!*/golden/*' | xargs -0 grep -hE '^#include (<[a-z_]+>|"absl/|"google/protobuf/[a-z_.]+h")' | sort -u
+  echo '#include "erun/status/v1/service.pb.h"'
+  echo '#include <gmock/gmock.h>'
+} >"$precompiled.h"
+trap 'rm -f "$precompiled" "$precompiled.h"' EXIT
+clang -x c++-header -fpch-instantiate-templates "${flags[@]}" "$precompiled.h" -o "$precompiled"
+
+printf '%s\0' "${files[@]}" |
+  xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -include-pch "$precompiled"

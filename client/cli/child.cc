@@ -67,7 +67,8 @@ ChildEnd RunChild(std::vector<std::string> command) {
   std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, the status is lost.
   sigprocmask(SIG_BLOCK, &awaited, &inherited);
 
-  ChildEnd end = {.oom = OomWatch(OomCount::OfProcess(getpid()))};
+  ChildEnd end;
+  end.oom = OomWatch(OomCount::OfProcess(getpid()));
   pid_t child = 0;
   if (const int error = Spawn(command, inherited, child)) {
     end.code = error == ENOENT ? 127 : 126;

@@ -1,22 +1,16 @@
 #ifndef CLIENT_CLI_CHILD_H_
 #define CLIENT_CLI_CHILD_H_
 
-#include <sys/types.h>
-
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "server/platform/oom.h"
+#include "server/agents/run.h"
 
 namespace erun::status::cli {
 
-// How a command ended.
-struct ChildEnd {
-  pid_t pid = 0;
-  int code = 0;    // As a shell gives it: 128 + `signal`, if there is one.
-  int signal = 0;  // The one that killed it.
-  OomWatch oom = OomWatch(OomCount());
+struct ChildEnd : agents::CommandEnd {
+  int signal = 0;            // The one that killed it.
   absl::Status not_started;  // Then `code` is 126 or 127.
 };
 

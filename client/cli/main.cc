@@ -4,11 +4,12 @@
 #include "client/cli/commands/activity.h"
 #include "client/cli/commands/environment.h"
 #include "client/cli/commands/environments.h"
-#include "client/cli/commands/exit_commands.h"
 #include "client/cli/commands/hooks_commands.h"
 #include "client/cli/commands/list.h"
 #include "client/cli/commands/mcp.h"
 #include "client/cli/commands/overview.h"
+#include "client/cli/commands/prune.h"
+#include "client/cli/commands/run.h"
 #include "client/cli/commands/token_commands.h"
 #include "client/cli/commands/wait.h"
 #include "client/cli/commands/watch.h"
@@ -29,7 +30,8 @@ int main(int argc, char** argv) {
            cli::McpCommands(),
            cli::ActivityCommands(),
            cli::HooksCommands(),
-           cli::ExitCommands(),
+           cli::RunCommands(),
+           cli::PruneCommands(),
            cli::EnvironmentsCommands(),
            cli::TokenCommands(),
        }) {

@@ -1,30 +1,27 @@
 // erun-status-hook: records one event of an AI tool. Tools take a hook's output
 // and exit status as orders, so it prints nothing and always exits with 0.
 
-#include <unistd.h>
-
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <exception>
-#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "client/hook/input.h"
 #include "server/agents/agent.h"
-#include "server/agents/ancestry.h"
+#include "server/agents/evidence.h"
 #include "server/agents/failure_log.h"
 #include "server/agents/payload.h"
 #include "server/agents/tools/tools.h"
 #include "server/agents/tracker.h"
 #include "server/base/store_error.h"
 #include "server/base/text.h"
-#include "server/base/variable.h"
 #include "server/base/version.h"
 #include "server/home/paths.h"
-#include "server/home/session_files.h"
 
 namespace erun::status::agents {
 namespace {
@@ -64,18 +61,6 @@ Arguments ParseArguments(std::span<char*> words) {
   return parsed;
 }
 
-// To the end, so that the tool never writes to a closed pipe.
-std::string ReadInput() {
-  std::string input;
-  if (isatty(STDIN_FILENO) != 0) return input;
-  char buffer[16384];
-  while (const ssize_t size = read(STDIN_FILENO, buffer, sizeof buffer)) {
-    if (size < 0) ThrowErrno("read", "stdin");
-    input.append(buffer, size);
-  }
-  return input;
-}
-
 Payload ParsePayload(const Agent& agent, std::string_view input) {
   try {
     return Payload::Parse(agent, input);
@@ -85,30 +70,18 @@ Payload ParsePayload(const Agent& agent, std::string_view input) {
   }
 }
 
-// Notes what the reaper and `erun-status run` need to report the agent's end.
-void NoteProcess(const ProcessId& process, HookMemory& memory) {
-  memory.oom = process == memory.agent ? memory.oom.Recount()
-                                       : OomCount::OfProcess(process.pid);
-  memory.agent = process;
-  memory.run = Variable(kRunVariable);
-}
-
+// The tool waits for its hook, so all the waiting here fits in a second.
 void Record(std::span<char*> words) {
-  const std::string input = ReadInput();
+  using std::chrono::milliseconds;
+  const auto start = std::chrono::steady_clock::now();
+  const std::string input = ReadInput(start + milliseconds(600));
   const Arguments arguments = ParseArguments(words);
-  const Agent& agent = *arguments.agent;
-  const Payload payload = ParsePayload(agent, input);
-  if (payload.kind == EventKind::kNone) return;
-  const ProcessId process = FindAgentProcess(agent);
-  const SessionFiles sessions(ActivityFolder(LocalTarget(arguments.target)));
-  sessions.Update(payload.session_id, [&](std::optional<SessionRecord> last) {
-    auto record = Track(std::move(last), payload, Instant::Now());
-    if (record) {
-      record->tool = agent.name;
-      NoteProcess(process, *record->memory);
-    }
-    return record;
-  });
+  Payload payload = ParsePayload(*arguments.agent, input);
+  if (payload.event.kind == EventKind::kNone) return;
+  const auto patience =
+      start + milliseconds(700) - std::chrono::steady_clock::now();
+  Tracker(LocalTarget(arguments.target), {.patience = patience})
+      .Hear(std::move(payload), FindHookRunner(*arguments.agent));
 }
 
 void Main(std::span<char*> words) {

@@ -2,32 +2,17 @@
 #ifndef SERVER_AGENTS_AGENT_H_
 #define SERVER_AGENTS_AGENT_H_
 
-#include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "server/agents/event.h"
+#include "server/agents/own_file.h"
 #include "server/agents/settings_form.h"
+#include "server/home/json.h"
 
 namespace erun::status::agents {
-
-// What an event means, whichever tool fired it.
-enum class EventKind : uint8_t {
-  kNone,
-  kSessionStart,
-  kPrompt,
-  kWakeUp,  // A turn that no person began, so a dialog may still be open.
-  kToolStart,
-  kToolEnd,
-  kPermission,    // For the tool call that it names.
-  kQuestion,      // Likewise, if it names one.
-  kStillWaiting,  // For some permission, perhaps one that is known already.
-  kTurnEnd,
-  kTurnError,
-  kIdle,  // The tool shows its prompt, so the turn must be over.
-  kSubagentStart,
-  kSubagentEnd,
-  kExit,
-};
 
 struct Mapping {
   std::string_view event;
@@ -38,11 +23,30 @@ struct Mapping {
   std::string_view value;
 };
 
+// Another tool that runs this one's hooks, and a variable that gives it away.
+struct Borrower {
+  std::string_view name;
+  const char* variable;
+};
+
 struct Agent {
   std::string_view name;
   std::span<const Mapping> mappings;  // The first row that applies decides.
   std::string_view turn_field;
+  // Adds what a row cannot say to the event that one made of `payload`.
+  void (*read_more)(const JsonObject& payload, AgentEvent& event) = nullptr;
+
+  // The path of its own file on a session, or empty, and what that file says.
+  std::string (*own_file)(const AgentProcess& process) = nullptr;
+  std::vector<AgentEvent> (*read_own_file)(const OwnFile& file) = nullptr;
+
   const char* pid_variable = nullptr;
+  std::span<const Borrower> borrowers;
+  std::string_view activity_kind =
+      "cli";  // Of erun's, the one that its work is.
+  // Without this flag, its sessions run in a daemon that all terminals share.
+  std::string_view no_daemon_flag;
+
   SettingsForm settings;
 };
 

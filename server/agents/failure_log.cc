@@ -1,30 +1,37 @@
 #include "server/agents/failure_log.h"
 
+#include <chrono>
 #include <exception>
-#include <optional>
 #include <string>
+#include <utility>
 
+#include "server/base/file.h"
 #include "server/base/instant.h"
 #include "server/base/text.h"
-#include "server/home/folder.h"
+#include "server/home/file_lock.h"
 #include "server/home/paths.h"
 
 namespace erun::status::agents {
 
-std::string FailureLogPath() { return CacheHome() + "/erun-status/hook.log"; }
+namespace {
+
+constexpr char kName[] = "erun-status/hook.log";
+
+}  // namespace
+
+std::string FailureLogPath() { return CacheHome() + '/' + kName; }
 
 void LogFailure(std::string_view message) noexcept {
   constexpr size_t kMaxBytes = 64 << 10;
   try {
     const std::string line = Instant{Instant::Now().seconds}.Format() + ' ' +
                              Printable(message.substr(0, 1000)) + '\n';
-    UpdateFile(FailureLogPath(), [&](const std::optional<std::string>& old) {
-      std::string log = old.value_or("") + line;
-      if (log.size() > kMaxBytes) {
-        log.erase(0, log.find('\n', log.size() - kMaxBytes) + 1);
-      }
-      return log;
-    });
+    const FileLock lock(CacheHome(), kName, std::chrono::milliseconds(50));
+    std::string log = ReadOrEmpty(FailureLogPath()) + line;
+    if (log.size() > kMaxBytes) {
+      log.erase(0, log.find('\n', log.size() - kMaxBytes) + 1);
+    }
+    Draft(lock, kName, std::move(log)).Replace();
   } catch (const std::exception&) {
     // There is nowhere left to say so.
   }

@@ -1,31 +1,30 @@
+// What is kept of the JSON that a tool passes to its hook.
 #ifndef SERVER_AGENTS_PAYLOAD_H_
 #define SERVER_AGENTS_PAYLOAD_H_
 
-#include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "server/agents/agent.h"
-#include "server/home/session_record.h"
+#include "server/agents/event.h"
+#include "server/home/json.h"
 
 namespace erun::status::agents {
 
-// All that is kept of what a tool passes to its hook.
 struct Payload {
   // Throws StoreError if `json` is not an object. An event or a field that the
-  // tool's table does not know is ignored.
+  // tool's description does not know is ignored.
   static Payload Parse(const Agent& agent, std::string_view json);
 
-  EventKind kind = EventKind::kNone;
+  AgentEvent event;  // Without its time and process.
   std::string session_id;
   std::string folder;
   std::string transcript;
-  std::string turn;
-  OpenCall call;  // Its `subagent` says who fired the event, tool or no tool.
-  std::string exit_reason;
-  std::optional<size_t> background_subagents;  // If the tool says.
 };
+
+// Returns the start of a member that is a string; empty for anything else.
+std::string ShortString(const JsonObject& json, std::string_view key,
+                        size_t max_bytes = 200);
 
 }  // namespace erun::status::agents
 

@@ -10,167 +10,140 @@
 #include <utility>
 #include <vector>
 
-#include "server/agents/unhooked.h"
+#include "absl/status/status.h"
+#include "absl/time/clock.h"
+#include "server/agents/live_sessions.h"
+#include "server/agents/tracker.h"
+#include "server/base/attempt.h"
 #include "server/base/log.h"
-#include "server/base/store_error.h"
-#include "server/files/file_reader.h"
+#include "server/files/file_watcher.h"
 #include "server/home/paths.h"
-#include "server/home/session_files.h"
-#include "server/platform/oom.h"
-#include "server/platform/process.h"
+#include "server/home/session_removal.h"
 #include "server/store/session_scan.h"
 
-namespace erun::status {
+namespace erun::status::agents {
 namespace {
 
 constexpr std::chrono::milliseconds kInterval(500);
 
-// What a session that has not ended says of its agent.
-struct Claim {
-  ProcessId agent;
-  OomCount oom;
-  std::string news_file;
-  std::optional<FileStamp> news_read;
-};
+// A session that is locked for longer can wait for the next look.
+constexpr std::chrono::milliseconds kPatience(50);
 
-std::optional<Claim> ClaimOf(const SessionRecord& record) {
-  if (record.IsOver() || !record.memory ||
-      !IsInOurNamespace(record.memory->agent) ||
-      !SessionIdProblem(record.id).empty()) {
-    return std::nullopt;
-  }
-  return Claim{record.memory->agent, record.memory->oom, NewsFileOf(record)};
-}
-
-// Watches one environment. While no record changes, a sweep costs one look at
-// the folder and one or two at each live agent.
+// Follows one environment. A sweep reads only the records that changed, and
+// looks once at each live process and its own file.
 class Sweeper {
  public:
-  Sweeper(FileWatcher& watcher, const Target& target)
-      : files_(ActivityFolder(target)), scan_(watcher, files_) {}
+  Sweeper(const Target& target, FileWatcher& watcher,
+          const ReaperOptions& options)
+      : options_(options),
+        tracker_(target, {.patience = kPatience}),
+        scan_(watcher, tracker_.files()),
+        live_(tracker_, options.is_server) {}
 
-  void Sweep(const std::stop_token& stop) {
-    try {
-      Refresh();
-      for (auto& [process, agent] : agents_) {
-        if (HasEnded(process)) {
-          ReportEnd(process, agent, stop);
-        } else {
-          agent.oom.StillAlive();
-        }
-      }
-      for (auto& [id, claim] : claims_) {
-        if (!claim.news_file.empty()) ReportNews(id, claim);
-      }
-      last_error_.clear();
-    } catch (const StoreError& error) {
-      if (std::exchange(last_error_, error.what()) != error.what()) {
-        LogWarning("cannot update an agent's session: " + last_error_);
-      }
+  // `is_first` says that what it finds is from before the reaper started.
+  void Sweep(bool is_first, const std::stop_token& stop) {
+    absl::Status status =
+        scan_.ForEachChange([&](const SessionScan::Change& change) {
+          live_.Update(change.id, change.record);
+          if (options_.is_server) Note(change.id, change.record, is_first);
+        });
+    std::string failure = live_.Check(stop);
+    status.Update(Attempt([&] { RemoveOld(stop); }));
+    if (failure.empty()) failure = status.message();
+    if (options_.is_server && !failure.empty() && failure != last_failure_) {
+      LogWarning("cannot update an agent's session: " + failure);
     }
+    last_failure_ = failure;
   }
 
  private:
-  struct Watched {
-    OomWatch oom;
-    std::vector<std::string> sessions;
-  };
-
-  void Refresh() {
-    bool changed = false;
-    // After an error, the next sweep resumes with what is left.
-    scan_
-        .ForEachChange([&](const SessionScan::Change& change) {
-          changed = true;
-          claims_.erase(change.id);
-          if (auto claim =
-                  change.record ? ClaimOf(*change.record) : std::nullopt) {
-            claims_.emplace(change.id, *std::move(claim));
-          }
-        })
-        .IgnoreError();
-    if (!changed) return;
-    for (auto& [process, agent] : agents_) agent.sessions.clear();
-    for (const auto& [id, claim] : claims_) {
-      agents_.try_emplace(claim.agent, OomWatch(claim.oom))
-          .first->second.sessions.push_back(id);
+  void Note(const std::string& id, const std::optional<SessionRecord>& record,
+            bool is_first) {
+    ended_.erase(id);
+    if (!record) return;
+    if (options_.keep_ended != absl::InfiniteDuration() && record->IsOver()) {
+      ended_[id] = EndingOf(*record).at;
     }
-    std::erase_if(agents_, [](const auto& entry) {
-      return entry.second.sessions.empty();
-    });
+    // It fails only where a writer of ours has the session, or none can write.
+    if (record->untracked && !is_first) {
+      Attempt([&] { tracker_.Adopt(id); }).IgnoreError();
+    }
   }
 
-  void ReportEnd(const ProcessId& process, Watched& agent,
-                 const std::stop_token& stop) const {
-    const auto end = [&](std::optional<SessionRecord> record) {
-      // Under the lock: it may have been resumed, or have ended, meanwhile.
-      const auto claim = record ? ClaimOf(*record) : std::nullopt;
-      if (!claim || claim->agent != process) {
-        return std::optional<SessionRecord>();
+  void RemoveOld(const std::stop_token& stop) const {
+    const Instant cutoff = ToInstant(absl::Now() - options_.keep_ended);
+    bool removed = false;
+    for (const auto& [id, at] : ended_) {
+      if (at < cutoff && !stop.stop_requested()) {
+        removed |= Evict(tracker_.files(), {at, id});
       }
-      // The kill must be later than both our last look and the last hook.
-      const bool oom = agent.oom.SawKill() && OomWatch(claim->oom).SawKill();
-      record->End(Instant::Now(), std::nullopt, oom ? kOomReason : "");
-      return record;
-    };
-    while (!agent.sessions.empty() && !stop.stop_requested()) {
-      files_.Update(agent.sessions.back(), end);
-      agent.sessions.pop_back();
     }
+    if (removed) RemoveFolderIfEmpty(tracker_.files());
   }
 
-  void ReportNews(const std::string& id, Claim& claim) const {
-    const FileStamp stamp = FileStamp::Of(claim.news_file);
-    if (claim.news_read && claim.news_read->Matches(stamp)) return;
-    const std::optional<SessionRecord> seen = files_.ReadOrSkip(id);
-    if (const auto next = seen ? CatchUp(*seen, Instant::Now()) : seen) {
-      // If a hook came first, the next sweep starts from what it wrote.
-      files_.Update(id, [&](const std::optional<SessionRecord>& record) {
-        return record == seen ? next : std::nullopt;
-      });
-    }
-    claim.news_read = stamp;
-  }
-
-  const SessionFiles files_;
+  const ReaperOptions& options_;
+  const Tracker tracker_;
   SessionScan scan_;
-  std::map<std::string, Claim> claims_;
-  std::map<ProcessId, Watched> agents_;
-  std::string last_error_;
+  LiveSessions live_;
+  std::map<std::string, Instant> ended_;
+  std::string last_failure_;
 };
 
-// Makes `sweepers` those of the environments that there are now.
-void FindEnvironments(FileWatcher& watcher, const Visibility& visibility,
-                      std::map<Target, Sweeper>& sweepers) {
-  std::map<Target, Sweeper> found;
-  try {
-    for (const Target& target : ActivityTargets()) {
-      if (!visibility.Shows(target)) continue;
-      found.insert(sweepers.extract(target));
-      found.try_emplace(target, watcher, target);
-    }
-  } catch (const StoreError&) {
-    return;  // Every read of a session reports the same failure.
-  }
-  sweepers.swap(found);
+// With no home there are none, and every read of a session says why.
+std::vector<Target> VisibleTargets(const Visibility& visibility) {
+  std::vector<Target> targets =
+      Attempt([] { return ActivityTargets(); }).value_or(std::vector<Target>());
+  std::erase_if(
+      targets, [&](const Target& target) { return !visibility.Shows(target); });
+  return targets;
 }
 
-void Run(const std::stop_token& stop, const Visibility& visibility) {
-  FileWatcher watcher(/*use_inotify=*/true);
-  std::map<Target, Sweeper> sweepers;
+// Returns false if it was asked to stop.
+bool Pause(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any stopped;
-  while (!stop.stop_requested()) {
+  std::condition_variable_any().wait_for(lock, stop, kInterval,
+                                         [] { return false; });
+  return !stop.stop_requested();
+}
+
+void Run(const std::stop_token& stop, const ReaperOptions& options) {
+  // Most commands end before a second look is due.
+  if (!options.is_server && !Pause(stop)) return;
+  FileWatcher watcher(options.use_inotify);
+  std::map<Target, Sweeper> sweepers;
+  bool is_first = true;
+  do {
     watcher.Drain();
-    FindEnvironments(watcher, visibility, sweepers);
-    for (auto& [target, sweeper] : sweepers) sweeper.Sweep(stop);
-    stopped.wait_for(lock, stop, kInterval, [] { return false; });
-  }
+    std::map<Target, Sweeper> current;
+    for (const Target& target : VisibleTargets(options.visibility)) {
+      current.insert(sweepers.extract(target));
+      current.try_emplace(target, target, watcher, options)
+          .first->second.Sweep(is_first, stop);
+    }
+    sweepers = std::move(current);
+    is_first = false;
+  } while (Pause(stop));
 }
 
 }  // namespace
 
-Reaper::Reaper(Visibility visibility) : thread_(Run, std::move(visibility)) {}
+void ReapOnce(const Visibility& visibility) {
+  for (const Target& target : VisibleTargets(visibility)) {
+    Attempt([&] {
+      const Tracker tracker(target, {.patience = kPatience});
+      LiveSessions live(tracker, /*is_server=*/false);
+      for (const std::string& id : tracker.files().Ids()) {
+        live.Update(id, tracker.files().ReadOrSkip(id));
+      }
+      live.Check();
+    }).IgnoreError();
+  }
+}
 
-}  // namespace erun::status
+Reaper::Reaper(ReaperOptions options) {
+  if (!options.is_server) ReapOnce(options.visibility);
+  thread_ = std::jthread(Run, std::move(options));
+}
+
+}  // namespace erun::status::agents

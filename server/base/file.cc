@@ -56,4 +56,12 @@ std::optional<std::string> ReadFile(const std::string& path,
   return bytes;
 }
 
+std::string ReadOrEmpty(const std::string& path, const ReadOptions& options) {
+  try {
+    return ReadFile(path, options).value_or("");
+  } catch (const StoreError&) {
+    return "";
+  }
+}
+
 }  // namespace erun::status

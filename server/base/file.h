@@ -46,6 +46,10 @@ struct ReadOptions {
 std::optional<std::string> ReadFile(const std::string& path,
                                     const ReadOptions& options = {});
 
+// For a file whose failure to be read says nothing, such as one in /proc.
+std::string ReadOrEmpty(const std::string& path,
+                        const ReadOptions& options = {});
+
 }  // namespace erun::status
 
 #endif  // SERVER_BASE_FILE_H_

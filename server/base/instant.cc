@@ -62,8 +62,9 @@ std::string Instant::Format() const {
 }
 
 Instant Instant::operator+(chrono::nanoseconds span) const {
-  const int64_t sum = nanos + span.count() % kNanosPerSecond;
-  return {seconds + span.count() / kNanosPerSecond + sum / kNanosPerSecond,
+  const auto whole = chrono::floor<chrono::seconds>(span);
+  const int64_t sum = nanos + (span - whole).count();
+  return {seconds + whole.count() + sum / kNanosPerSecond,
           sum % kNanosPerSecond};
 }
 

@@ -23,8 +23,10 @@ struct Instant {
   // RFC 3339 in UTC, with as many fraction digits as it takes.
   std::string Format() const;
 
-  // `span` must not be negative.
   Instant operator+(std::chrono::nanoseconds span) const;
+  Instant operator-(std::chrono::nanoseconds span) const {
+    return *this + -span;
+  }
   auto operator<=>(const Instant&) const = default;
 
   int64_t seconds = 0;  // Since 1970.

@@ -70,7 +70,7 @@ TEST_F(EventLogTest, KeepsWhatItIsGiven) {
   EXPECT_EQ(events[0].id.size(), 36);
   EXPECT_EQ(events[0].time, (Instant{100, 5}));
   EXPECT_EQ(events[0].target, (Target{"t\n", "e"}));
-  EXPECT_EQ(events[0].session, R"({"a": "b\n  c"})");
+  EXPECT_EQ(events[0].session, R"({"a":"b\n  c"})");
   EXPECT_EQ(events[0].cursor, log_.End());
 }
 

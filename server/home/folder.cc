@@ -1,34 +1,23 @@
 #include "server/home/folder.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <cstdio>
 #include <memory>
 #include <string>
-#include <system_error>
 #include <thread>
 
 #include "server/base/instant.h"
 #include "server/base/store_error.h"
-#include "server/platform/files.h"
 
 namespace erun::status {
 namespace {
 
-using std::chrono::microseconds;
 using std::chrono::milliseconds;
 using std::chrono::seconds;
-using std::chrono::steady_clock;
-
-// The lock lets all writers use one name, so the killed leave no litter.
-constexpr char kDraft[] = ".erun-status.tmp";
 
 bool IsMissing(int error) { return error == ENOENT || error == ENOTDIR; }
 
@@ -36,38 +25,6 @@ bool JustChanged(const std::string& path) {
   struct stat info{};
   return stat(path.c_str(), &info) == 0 &&
          Instant::Now() < Instant::Of(info.st_ctim) + seconds(1);
-}
-
-Descriptor OpenFolder(const std::string& path) {
-  constexpr int kFlags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-  int folder = open(path.c_str(), kFlags);
-  if (folder < 0 && errno == ENOENT) {
-    MakeFolders(path);
-    folder = open(path.c_str(), kFlags);
-  }
-  if (folder < 0) ThrowErrno("open", path);
-  return Descriptor(folder);
-}
-
-// Polls, since flock has no time-out and the holder may be suspended.
-void Lock(const Descriptor& folder, const std::string& path) {
-  const auto deadline = steady_clock::now() + seconds(10);
-  for (microseconds pause(50); flock(folder.get(), LOCK_EX | LOCK_NB) != 0;
-       pause = std::min(pause * 2, microseconds(1000))) {
-    if (errno != EWOULDBLOCK) ThrowErrno("lock", path);
-    if (steady_clock::now() > deadline) {
-      throw StoreError(StoreError::kBusy,
-                       "cannot lock " + path + ": another process holds it");
-    }
-    std::this_thread::sleep_for(pause);
-  }
-}
-
-bool WasRemoved(const Descriptor& folder, const std::string& path) {
-  struct stat held{};
-  struct stat named{};
-  return fstat(folder.get(), &held) == 0 && held.st_nlink == 0 &&
-         (stat(path.c_str(), &named) != 0 || named.st_ino != held.st_ino);
 }
 
 }  // namespace
@@ -114,75 +71,6 @@ void MakeFolders(const std::string& path) {
     if (mkdir(path.c_str(), 0755) == 0 || errno == EEXIST) return;
   }
   ThrowErrno("create", path);
-}
-
-LockedFolder::LockedFolder(std::string path) : path_(std::move(path)) {
-  do {
-    folder_ = OpenFolder(path_);
-    Lock(folder_, path_);
-  } while (WasRemoved(folder_, path_));
-}
-
-void LockedFolder::Replace(const std::string& name,
-                           std::string_view bytes) const {
-  WriteDraft(name, bytes);
-  // ext4 starts a write to the disk when a rename replaces a file, which takes
-  // longer than all the rest of a hook's work. It does not for an exchange.
-  struct stat old{};
-  if (fstatat(descriptor(), name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0 &&
-      S_ISREG(old.st_mode) &&
-      ExchangeFiles(path_ + '/' + kDraft, path_ + '/' + name)) {
-    unlinkat(descriptor(), kDraft, 0);
-  } else if (renameat(descriptor(), kDraft, descriptor(), name.c_str()) != 0) {
-    Abandon(name);
-  }
-}
-
-bool LockedFolder::Create(const std::string& name,
-                          std::string_view bytes) const {
-  WriteDraft(name, bytes);
-  const bool created =
-      linkat(descriptor(), kDraft, descriptor(), name.c_str(), 0) == 0;
-  if (!created && errno != EEXIST) Abandon(name);
-  Remove(kDraft);
-  return created;
-}
-
-void LockedFolder::Remove(const std::string& name) const {
-  if (unlinkat(descriptor(), name.c_str(), 0) != 0 && errno != ENOENT) {
-    ThrowErrno("remove", path_ + '/' + name);
-  }
-}
-
-void LockedFolder::WriteDraft(const std::string& name,
-                              std::string_view bytes) const {
-  constexpr int kFlags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-  Descriptor draft(openat(descriptor(), kDraft, kFlags, 0644));
-  if (!draft && errno == EEXIST && unlinkat(descriptor(), kDraft, 0) == 0) {
-    draft = Descriptor(openat(descriptor(), kDraft, kFlags, 0644));
-  }
-  if (!draft) Abandon(name);
-  while (!bytes.empty()) {
-    const ssize_t written = write(draft.get(), bytes.data(), bytes.size());
-    if (written < 0) Abandon(name);
-    bytes.remove_prefix(written);
-  }
-}
-
-void LockedFolder::Abandon(const std::string& name) const {
-  const int error = errno;
-  unlinkat(descriptor(), kDraft, 0);
-  errno = error;
-  ThrowErrno("write", path_ + '/' + name);
-}
-
-void UpdateFile(
-    const std::string& path,
-    const std::function<std::string(const std::optional<std::string>&)>&
-        change) {
-  const size_t slash = path.rfind('/');
-  const LockedFolder folder(path.substr(0, slash));
-  folder.Replace(path.substr(slash + 1), change(ReadFile(path)));
 }
 
 }  // namespace erun::status

@@ -1,8 +1,9 @@
 #include "server/home/json.h"
 
-#include <simdjson.h>
 #include <strings.h>
 
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <charconv>
 #include <ranges>
 #include <string>
@@ -10,64 +11,39 @@
 
 #include "server/base/store_error.h"
 #include "server/base/text.h"
+#include "server/base/utf8.h"
 
 namespace erun::status {
 namespace {
 
-// On Demand, since the DOM refuses a whole payload for half a surrogate pair,
-// which an agent writes whenever it cuts a tool's output short.
-namespace ondemand = simdjson::ondemand;
 using Type = JsonObject::Type;
-
-template <typename T>
-T Checked(simdjson::simdjson_result<T> result) {
-  if (result.error() != simdjson::SUCCESS) {
-    throw StoreError(StoreError::kMalformed,
-                     simdjson::error_message(result.error()));
-  }
-  return std::move(result).value_unsafe();
-}
 
 [[noreturn]] void Refuse(std::string_view key, std::string_view problem) {
   throw StoreError(StoreError::kMalformed,
                    Quote(key) + ' ' + std::string(problem));
 }
 
-std::string AsUtf8(std::string_view bytes) {
-  if (IsUtf8(bytes)) return std::string(bytes);
-  std::string text;
-  while (!bytes.empty()) {
-    size_t size = 1;
-    while (size <= 4 && !IsUtf8(bytes.substr(0, size))) ++size;
-    text += size <= 4 ? bytes.substr(0, size) : "\ufffd";
-    bytes.remove_prefix(size <= 4 ? size : 1);
-  }
-  return text;
+boost::json::value Parse(std::string_view text) {
+  boost::json::parse_options options;
+  options.max_depth = 256;
+  // An agent writes half a character whenever it cuts a tool's output short.
+  options.allow_invalid_utf8 = options.allow_invalid_utf16 = true;
+  boost::system::error_code error;
+  boost::json::value value = boost::json::parse(text, error, {}, options);
+  if (error) throw StoreError(StoreError::kMalformed, error.message());
+  return value;
 }
 
-Type TypeOfValue(ondemand::value& value) {
-  switch (Checked(value.type())) {
-    case ondemand::json_type::array:
-      return Type::kArray;
-    case ondemand::json_type::object:
-      return Type::kObject;
-    case ondemand::json_type::string:
-      return Type::kString;
-    case ondemand::json_type::number:
-      return Type::kNumber;
-    case ondemand::json_type::boolean:
-      return Type::kBool;
-    default:
-      if (Checked(value.is_null())) return Type::kNull;
-      throw StoreError(StoreError::kMalformed, "a value is not JSON");
-  }
+Type TypeOfValue(const boost::json::value& value) {
+  if (value.is_array()) return Type::kArray;
+  if (value.is_object()) return Type::kObject;
+  if (value.is_string()) return Type::kString;
+  if (value.is_number()) return Type::kNumber;
+  return value.is_bool() ? Type::kBool : Type::kNull;
 }
 
-std::string_view TextOf(ondemand::value& value, Type type) {
-  if (type == Type::kNull) return "";
-  if (type == Type::kBool) return Checked(value.get_bool()) ? "true" : "false";
-  if (type != Type::kString) return Trim(Checked(value.raw_json()));
-  return Checked(value.get_string(/*allow_replacement=*/true));
+std::string Quoted(std::string_view text) {
+  return boost::json::serialize(boost::json::string_view(ValidUtf8(text)));
 }
 
 // Adds a level of indentation to every line but the first.
@@ -80,27 +56,34 @@ void AppendIndented(std::string_view text, std::string& out) {
 
 }  // namespace
 
-bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text); }
+JsonObject::JsonObject(std::string_view text) { Take(Parse(text)); }
 
-JsonObject::JsonObject(std::string_view text) {
-  const simdjson::padded_string padded(AsUtf8(text));
-  ondemand::parser parser;
-  ondemand::document document = Checked(parser.iterate(padded));
-  for (auto entry : Checked(document.get_object())) {
-    ondemand::field field = Checked(entry);
-    std::string key(Checked(field.unescaped_key(/*allow_replacement=*/true)));
-    const Type type = TypeOfValue(field.value());
-    members_.push_back(
-        {std::move(key), type, std::string(TextOf(field.value(), type))});
+void JsonObject::Take(const boost::json::value& object) {
+  if (!object.is_object()) {
+    throw StoreError(StoreError::kMalformed, "a value is not an object");
   }
-  if (!document.at_end()) {
-    throw StoreError(StoreError::kMalformed, "text follows the JSON object");
+  members_.reserve(object.get_object().size());
+  for (const auto& [key, value] : object.get_object()) {
+    if (value.is_null()) continue;
+    members_.push_back({ValidUtf8(key), TypeOfValue(value),
+                        value.is_string()
+                            ? ValidUtf8(value.get_string())
+                            : ValidUtf8(boost::json::serialize(value))});
   }
+}
+
+std::vector<std::pair<std::string, JsonObject>> JsonObject::Entries() const {
+  std::vector<std::pair<std::string, JsonObject>> entries;
+  entries.reserve(members_.size());
+  for (const Member& member : members_) {
+    entries.emplace_back(member.key, member.text);
+  }
+  return entries;
 }
 
 const JsonObject::Member* JsonObject::Find(std::string_view key) const {
   for (const Member& member : members_ | std::views::reverse) {
-    if (member.type != Type::kNull && member.key.size() == key.size() &&
+    if (member.key.size() == key.size() &&
         strncasecmp(member.key.data(), key.data(), key.size()) == 0) {
       return &member;
     }
@@ -169,21 +152,14 @@ std::optional<JsonObject> JsonObject::Object(std::string_view key) const {
 std::vector<JsonObject> JsonObject::Objects(std::string_view key) const {
   const Member* member = Find(key, Type::kArray);
   if (member == nullptr) return {};
-  const simdjson::padded_string padded(member->text);
-  ondemand::parser parser;
-  ondemand::document document = Checked(parser.iterate(padded));
-  std::vector<JsonObject> objects;
-  for (auto element : Checked(document.get_array())) {
-    objects.emplace_back(Checked(element.raw_json()));
-  }
+  const boost::json::value array = Parse(member->text);
+  std::vector<JsonObject> objects(array.get_array().size());
+  for (size_t i = 0; i < objects.size(); ++i) objects[i].Take(array.at(i));
   return objects;
 }
 
 JsonBuilder& JsonBuilder::String(std::string_view key, std::string_view value) {
-  if (value.empty()) return *this;
-  simdjson::builder::string_builder quoted;
-  quoted.escape_and_append_with_quotes(AsUtf8(value));
-  return Raw(key, Checked(quoted.view()));
+  return value.empty() ? *this : Raw(key, Quoted(value));
 }
 
 JsonBuilder& JsonBuilder::Integer(std::string_view key, int64_t value) {
@@ -219,10 +195,10 @@ JsonBuilder& JsonBuilder::Object(std::string_view key,
   return Raw(key, value.Text());
 }
 
-JsonBuilder& JsonBuilder::Raw(std::string_view key, std::string_view json) {
-  members_ += members_.empty() ? "\n  \"" : ",\n  \"";
-  members_.append(key).append("\": ");
-  AppendIndented(json, members_);
+JsonBuilder& JsonBuilder::Raw(std::string_view key, std::string_view text) {
+  members_ += members_.empty() ? "\n  " : ",\n  ";
+  members_.append(Quoted(key)).append(": ");
+  AppendIndented(text, members_);
   return *this;
 }
 

@@ -6,20 +6,24 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "server/base/instant.h"
 
+namespace boost::json {
+class value;
+}  // namespace boost::json
+
 namespace erun::status {
 
-bool IsUtf8(std::string_view text);
-
 // The members of one object, read as erun reads them: keys match in any letter
-// case, null is unset, and bytes that are not UTF-8 become U+FFFD. A nested
-// value is parsed only when it is asked for.
+// case, null is unset, and bytes that are not UTF-8 become U+FFFD.
 class JsonObject {
  public:
   enum class Type : uint8_t { kNull, kBool, kNumber, kString, kArray, kObject };
+
+  JsonObject() = default;
 
   // All of these throw StoreError for bad JSON or a value of another type.
   explicit JsonObject(std::string_view text);
@@ -29,6 +33,7 @@ class JsonObject {
   std::optional<Instant> Time(std::string_view key) const;
   std::optional<JsonObject> Object(std::string_view key) const;
   std::vector<JsonObject> Objects(std::string_view key) const;
+  std::vector<std::pair<std::string, JsonObject>> Entries() const;
 
   // A missing member is kNull.
   Type TypeOf(std::string_view key) const;
@@ -43,6 +48,7 @@ class JsonObject {
     std::string text;
   };
 
+  void Take(const boost::json::value& object);
   const Member* Find(std::string_view key) const;
   const Member* Find(std::string_view key, Type type) const;
 
@@ -61,7 +67,7 @@ class JsonBuilder {
 
   // These two always write the member.
   JsonBuilder& Object(std::string_view key, const JsonBuilder& value);
-  JsonBuilder& Raw(std::string_view key, std::string_view json);
+  JsonBuilder& Raw(std::string_view key, std::string_view text);
 
   // Neither has a final newline.
   std::string Text() const;

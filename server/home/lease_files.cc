@@ -9,6 +9,7 @@
 
 #include "server/base/store_error.h"
 #include "server/base/text.h"
+#include "server/home/file_lock.h"
 #include "server/home/folder.h"
 
 namespace erun::status {
@@ -16,25 +17,8 @@ namespace {
 
 constexpr std::string_view kDefaultScope = "worktree";
 
-// Gives nothing for a file that is missing, malformed or unreadable.
-std::optional<Lease> ReadLease(const std::string& path) {
-  std::optional<Lease> lease;
-  try {
-    ParseFile(path, [&](std::string_view json) { lease = Lease::Parse(json); });
-  } catch (const StoreError& error) {
-    if (error.kind() == StoreError::kBusy) throw;
-  }
-  return lease;
-}
-
-std::optional<Lease> HeldLease(const std::string& path, Instant now) {
-  std::optional<Lease> lease = ReadLease(path);
-  return lease && lease->IsHeld(now) ? lease : std::nullopt;
-}
-
-std::string PathIn(const std::string& folder, const std::string& stem) {
-  return folder + '/' + stem + ".json";
-}
+constexpr char kShared[] = "leases/";
+constexpr char kExclusive[] = "leases/exclusive/";
 
 std::string IdOf(std::string_view value) {
   std::string id = SanitizeLeaseName(value);
@@ -50,11 +34,12 @@ std::string ScopeOf(const LeaseRequest& request) {
   return std::string(scope.empty() ? kDefaultScope : scope);
 }
 
-// The name of a lease's file, without ".json".
-std::string StemOf(const LeaseRequest& request, const std::string& id) {
-  if (!request.exclusive) return id;
+// The name of a lease's file, under the activity folder.
+std::string NameOf(const LeaseRequest& request, const std::string& id) {
+  if (!request.exclusive) return kShared + id + ".json";
   const std::string stem = SanitizeLeaseName(ScopeOf(request));
-  return stem.empty() ? std::string(kDefaultScope) : stem;
+  return kExclusive + (stem.empty() ? std::string(kDefaultScope) : stem) +
+         ".json";
 }
 
 void CheckNoRival(const LeaseRequest& request, const std::string& id,
@@ -87,11 +72,11 @@ Lease Validate(const LeaseRequest& request) {
                      std::string(Trim(holder.user))}};
 }
 
-void SetTimes(const std::optional<Lease>& renews, std::chrono::nanoseconds ttl,
-              Instant now, Lease& lease) {
+void SetTimes(const std::optional<Lease>& renews, Instant now, Instant until,
+              Lease& lease) {
   lease.started_at = renews ? renews->started_at.value_or(now) : now;
   lease.renewed_at = renews ? std::optional(now) : std::nullopt;
-  lease.expires_at = std::min(now + ttl, *lease.started_at + kLongestLease);
+  lease.expires_at = std::min(until, *lease.started_at + kLongestLease);
 }
 
 }  // namespace
@@ -108,12 +93,9 @@ std::string LeaseRelease::Text() const {
 
 std::vector<Lease> LeaseFiles::List(Instant now) const {
   std::vector<Lease> leases;
-  for (const std::string& folder : {shared_, exclusive_}) {
-    for (const std::string& stem : ListFolder(folder, ".json")) {
-      if (auto lease = HeldLease(PathIn(folder, stem), now)) {
-        leases.push_back(*std::move(lease));
-      }
-    }
+  for (const std::string& name : Names()) {
+    std::optional<Lease> lease = Read(name);
+    if (lease && lease->IsHeld(now)) leases.push_back(*std::move(lease));
   }
   SortLeases(leases);
   return leases;
@@ -125,23 +107,23 @@ Lease LeaseFiles::Take(const LeaseRequest& request, Instant now) const {
       request.ttl.count() > 0
           ? request.ttl
           : std::chrono::minutes(request.exclusive ? 5 : 15);
-  const std::string& home = request.exclusive ? exclusive_ : shared_;
-  const std::string stem = StemOf(request, lease.id);
-  std::optional<LockedFolder> folder;
+  const std::string name = NameOf(request, lease.id);
+  std::optional<FileLock> lock;
   if (!request.dry_run) {
     ClearExpired(now);
-    folder.emplace(home);
+    lock.emplace(root_, name);
   }
   // erun takes no lock, so a first claim must fail if erun's came first.
   for (bool first = request.exclusive;; first = false) {
-    const std::optional<Lease> held = HeldLease(PathIn(home, stem), now);
+    std::optional<Lease> held = Read(name);
+    if (held && !held->IsHeld(now)) held.reset();
     CheckNoRival(request, lease.id, held);
-    SetTimes(held, ttl, now, lease);
-    if (!folder) return lease;
+    SetTimes(held, now, now + ttl, lease);
+    if (!lock) return lease;
     if (held || !first) break;
-    if (folder->Create(stem + ".json", lease.Json())) return lease;
+    if (Draft(*lock, name, lease.Json()).Create()) return lease;
   }
-  folder->Replace(stem + ".json", lease.Json());
+  Draft(*lock, name, lease.Json()).Replace();
   return lease;
 }
 
@@ -151,22 +133,19 @@ LeaseRelease LeaseFiles::Release(const LeaseRequest& request,
     throw StoreError(StoreError::kInvalid, "lease id is required");
   }
   const std::string id = IdOf(Trim(request.id));
-  const std::string& home = request.exclusive ? exclusive_ : shared_;
-  const std::string stem = StemOf(request, id);
-  const std::string path = PathIn(home, stem);
-  std::optional<LockedFolder> folder;
+  const std::string name = NameOf(request, id);
+  const std::string path = root_ + '/' + name;
+  std::optional<FileLock> lock;
   if (!request.dry_run) {
     ClearExpired(now);
-    if (access(path.c_str(), F_OK) == 0) folder.emplace(home);
+    if (access(path.c_str(), F_OK) == 0) lock.emplace(root_, name);
   }
-  const std::optional<Lease> lease = ReadLease(path);
+  const std::optional<Lease> lease = Read(name);
   const bool held = lease && lease->IsHeld(now);
   if (held) CheckNoRival(request, id, lease);
-  if (folder && lease && (held || lease->id == id)) {
-    folder->Remove(stem + ".json");
-  }
+  if (lock && lease && (held || lease->id == id)) RemoveFile(path);
   if (held) return {LeaseRelease::kReleased, id};
-  folder.reset();
+  lock.reset();
   for (const Lease& other : List(now)) {
     if (other.id != id) continue;
     return {other.exclusive ? LeaseRelease::kHeldExclusive
@@ -176,35 +155,56 @@ LeaseRelease LeaseFiles::Release(const LeaseRequest& request,
   return {LeaseRelease::kNotHeld, id};
 }
 
-void LeaseFiles::Extend(const std::string& id, const std::string& name,
-                        int64_t pid, std::chrono::nanoseconds ttl,
-                        Instant now) const {
-  const LockedFolder folder(shared_);
-  std::optional<Lease> old = ReadLease(PathIn(shared_, id));
-  if (old && (old->pid != pid || old->HasExpired(now) ||
-              old->started_at.value_or(now) + kLongestLease < now + ttl)) {
+void LeaseFiles::Extend(Lease wanted, Instant now,
+                        std::chrono::nanoseconds patience) const {
+  const std::string name = NameOf({}, wanted.id);
+  const FileLock lock(root_, name, patience);
+  std::optional<Lease> old = Read(name);
+  if (old &&
+      (old->pid != wanted.pid || old->HasExpired(now) ||
+       old->started_at.value_or(now) + kLongestLease < wanted.expires_at)) {
     old.reset();
   }
-  Lease lease = {.id = id, .name = name, .pid = pid};
-  SetTimes(old, ttl, now, lease);
-  folder.Replace(id + ".json", lease.Json());
+  SetTimes(old, now, *wanted.expires_at, wanted);
+  Draft(lock, name, wanted.Json()).Replace();
 }
 
 void LeaseFiles::Drop(const std::string& id) const {
-  unlink(PathIn(shared_, id).c_str());
+  unlink((root_ + '/' + NameOf({}, id)).c_str());
 }
 
 void LeaseFiles::ClearExpired(Instant now) const {
-  for (const std::string& home : {shared_, exclusive_}) {
-    const std::vector<std::string> stems = ListFolder(home, ".json");
-    if (stems.empty()) continue;
-    const LockedFolder folder(home);
-    for (const std::string& stem : stems) {
-      // One whose process seems dead stays: it may be of another namespace.
-      const std::optional<Lease> lease = ReadLease(PathIn(home, stem));
-      if (lease && lease->HasExpired(now)) folder.Remove(stem + ".json");
+  // One whose process seems dead stays: it may be of another namespace.
+  const auto has_expired = [&](const std::string& name) {
+    const std::optional<Lease> lease = Read(name);
+    return lease && lease->HasExpired(now);
+  };
+  for (const std::string& name : Names()) {
+    if (!has_expired(name)) continue;
+    const std::optional<FileLock> lock = FileLock::Try(root_, name, {});
+    if (lock && has_expired(name)) RemoveFile(root_ + '/' + name);
+  }
+}
+
+std::optional<Lease> LeaseFiles::Read(const std::string& name) const {
+  std::optional<Lease> lease;
+  try {
+    ParseFile(root_ + '/' + name,
+              [&](std::string_view json) { lease = Lease::Parse(json); });
+  } catch (const StoreError& error) {
+    if (error.kind() == StoreError::kBusy) throw;
+  }
+  return lease;
+}
+
+std::vector<std::string> LeaseFiles::Names() const {
+  std::vector<std::string> names;
+  for (const char* folder : {kShared, kExclusive}) {
+    for (const std::string& stem : ListFolder(root_ + '/' + folder, ".json")) {
+      names.push_back(folder + stem + ".json");
     }
   }
+  return names;
 }
 
 }  // namespace erun::status

@@ -3,7 +3,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "server/base/instant.h"
@@ -37,9 +39,8 @@ struct LeaseRelease {
 // erun's messages. A write also clears away the leases that have expired.
 class LeaseFiles {
  public:
-  explicit LeaseFiles(const std::string& activity_folder)
-      : shared_(activity_folder + "/leases"),
-        exclusive_(shared_ + "/exclusive") {}
+  explicit LeaseFiles(std::string activity_folder)
+      : root_(std::move(activity_folder)) {}
 
   // Returns the leases that are held, sorted. Changes nothing.
   std::vector<Lease> List(Instant now) const;
@@ -49,10 +50,11 @@ class LeaseFiles {
 
   LeaseRelease Release(const LeaseRequest& request, Instant now) const;
 
-  // Keeps a shared lease for a further `ttl`, beginning it again where erun's
-  // longest life would cut that short. `id` must need no sanitising.
-  void Extend(const std::string& id, const std::string& name, int64_t pid,
-              std::chrono::nanoseconds ttl, Instant now) const;
+  // Keeps a shared lease until a time, beginning it again where erun's longest
+  // life would cut that short. Takes the id, which must need no sanitising, the
+  // name, the pid and the expiry from `wanted`.
+  void Extend(Lease wanted, Instant now,
+              std::chrono::nanoseconds patience) const;
 
   // Removes a shared lease, if there is one and it can.
   void Drop(const std::string& id) const;
@@ -60,8 +62,12 @@ class LeaseFiles {
  private:
   void ClearExpired(Instant now) const;
 
-  std::string shared_;
-  std::string exclusive_;
+  // Gives nothing for a file that is missing, malformed or unreadable.
+  std::optional<Lease> Read(const std::string& name) const;
+  // The names of all the files, under the root.
+  std::vector<std::string> Names() const;
+
+  std::string root_;
 };
 
 }  // namespace erun::status

@@ -2,40 +2,85 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <string>
 #include <utility>
 
 #include "server/base/store_error.h"
+#include "server/home/folder.h"
+#include "server/home/lease_files.h"
+#include "server/home/session_id.h"
 
 namespace erun::status {
 namespace {
 
-using Ending = SessionIndex::Ending;
-
-// Long enough for a build that says nothing.
-constexpr std::chrono::hours kLeaseTtl(2);
-
-std::string LeaseId(const std::string& session_id) {
-  const std::string id = "ai-session-" + session_id;
-  const std::string safe = SanitizeLeaseName(id);
-  // "a b" and "a_b" must not share a lease.
-  return safe == id ? id : safe + '-' + std::to_string(Digest(id));
+// Both are under the activity folder.
+std::string ErunsName(const std::string& id) {
+  return "ai-sessions/" + id + ".json";
+}
+std::string OurName(const std::string& id) {
+  return "erun-status/" + id + ".session";
 }
 
-Ending EndingOf(const SessionRecord& record) {
-  return {record.at.value_or(kZeroInstant), record.id};
+std::optional<SessionRecord> ReadOurs(const SessionFiles& files,
+                                      const std::string& id) {
+  try {
+    const auto text = ReadFile(files.activity_folder() + '/' + OurName(id));
+    if (text) return SessionRecord::ParseOurFile(*text);
+  } catch (const StoreError& error) {
+    if (error.kind() == StoreError::kBusy) throw;
+  }
+  return std::nullopt;  // erun's file is enough to go on.
+}
+
+bool HooksFollow(const std::optional<SessionRecord>& ours) {
+  return ours && ours->IsHooked() && !ours->IsOver();
+}
+
+// Whether erun's file has news, or only repeats what our own hooks saw.
+bool ErunDecides(const SessionRecord& eruns, const SessionRecord& ours) {
+  if (eruns.IsHooked()) return true;  // A hook of the first release wrote it.
+  if (!ours.IsHooked()) return eruns.ErunFile() != ours.ErunFile();
+  // Well after its end, the session has been resumed without our hooks.
+  return ours.IsOver() && !eruns.IsOver() &&
+         eruns.at > ours.at.value_or(Instant()) + std::chrono::seconds(5);
+}
+
+SessionRecord Merge(SessionRecord eruns,
+                    const std::optional<SessionRecord>& ours) {
+  if (ours && !ErunDecides(eruns, *ours)) return *ours;
+  if (eruns.IsHooked()) return eruns;
+  eruns.untracked = true;
+  if (ours && ours->HasStateOf(eruns)) {
+    eruns.since = ours->since;
+  } else if (eruns.event != kToolUseEvent) {  // That one may come mid-turn.
+    eruns.since = eruns.at;
+  }
+  return eruns;
 }
 
 }  // namespace
 
+std::vector<std::string> SessionFiles::Ids() const {
+  return ListFolder(folder_, ".json");
+}
+
+// A writer replaces our file first, and this reads it last, so ours is never
+// the older of the two.
 std::optional<SessionRecord> SessionFiles::Read(const std::string& id) const {
-  std::optional<SessionRecord> record;
-  ParseFile(PathOf(id), [&](std::string_view json) {
-    record = SessionRecord::Parse(id, json);
-  });
-  return record;
+  std::optional<SessionRecord> eruns;
+  try {
+    ParseFile(PathOf(id), [&](std::string_view json) {
+      eruns = SessionRecord::ParseErunFile(id, json);
+    });
+  } catch (const StoreError& error) {
+    if (error.kind() != StoreError::kMalformed) throw;
+    std::optional<SessionRecord> ours = ReadOurs(*this, id);
+    if (!HooksFollow(ours)) throw;
+    return ours;
+  }
+  if (!eruns) return std::nullopt;
+  return Merge(*std::move(eruns), ReadOurs(*this, id));
 }
 
 std::optional<SessionRecord> SessionFiles::ReadOrSkip(
@@ -48,94 +93,47 @@ std::optional<SessionRecord> SessionFiles::ReadOrSkip(
   }
 }
 
-std::optional<SessionRecord> SessionFiles::Update(const std::string& id,
-                                                  const Change& change) const {
-  if (const std::string problem = SessionIdProblem(id); !problem.empty()) {
-    throw StoreError(StoreError::kInvalid, problem);
-  }
-  const LockedFolder folder(folder_);
-  std::optional<SessionRecord> record = ReadOrSkip(id);
-  const bool is_new = !record && access(PathOf(id).c_str(), F_OK) != 0;
-  record = change(std::move(record));
-  if (!record) return record;
-  record->id = id;
-
-  const bool working = record->IsWorking();
-  if (!working) leases_.Drop(LeaseId(id));
-  SessionIndex index(folder);
-  if (is_new) MakeRoom(folder, index);
-  folder.Replace(id + ".json", record->Json());
-  if (record->IsOver()) index.PushEnding(EndingOf(*record));
-  index.Save();
-  if (working && record->memory) {
-    leases_.Extend(LeaseId(id), record->tool + " session " + id,
-                   record->memory->agent.pid, kLeaseTtl, Instant::Now());
-  }
-  return record;
-}
-
-std::vector<std::string> SessionFiles::Prune(Instant ended_before,
-                                             bool dry_run) const {
-  std::vector<std::string> ids;
-  for (const Ending& ending : Endings()) {
-    // A lock for each, so that no hook waits for all of them.
-    if (ending.at < ended_before &&
-        (dry_run || Evict(LockedFolder(folder_), ending))) {
-      ids.push_back(ending.id);
-    }
-  }
-  if (!dry_run && !ids.empty()) {
-    // With its last session goes an environment that only they made known.
-    const LockedFolder folder(folder_);
-    if (rmdir(folder_.c_str()) == 0) {
-      unlink(SessionIndex::PathFor(folder_).c_str());
-    }
-  }
-  std::ranges::sort(ids);
-  return ids;
-}
-
-void SessionFiles::MakeRoom(const LockedFolder& folder,
-                            SessionIndex& index) const {
-  size_t count = index.count() ? *index.count() : Ids().size();
-  if (count < limit_) return index.set_count(count + 1);
-  index.set_count(count);
-  while (const std::optional<Ending> ending = index.PopEnding()) {
-    if (Evict(folder, *ending)) return;
-  }
-  // Only the files can justify a refusal: erun ends a session in place, which
-  // the index cannot notice.
-  count = Ids().size();
-  if (count < limit_) return index.set_count(count + 1);
-  std::vector<Ending> endings = Endings();
-  if (endings.empty() || !Evict(folder, endings.front())) {
-    throw StoreError(StoreError::kLimit,
-                     "this environment has reached its limit of " +
-                         std::to_string(limit_) +
-                         " AI sessions, and none of them has ended");
-  }
-  endings.erase(endings.begin());
-  index.set_count(count);
-  index.SetEndings(endings);
-}
-
-bool SessionFiles::Evict(const LockedFolder& folder,
-                         const Ending& ending) const {
-  const std::optional<SessionRecord> record = ReadOrSkip(ending.id);
-  if (!record || !record->IsOver() || EndingOf(*record) != ending) return false;
-  folder.Remove(ending.id + ".json");
-  leases_.Drop(LeaseId(ending.id));
+bool SessionFiles::Remove(const std::string& id) const {
+  CheckSessionId(id);
+  if (access(PathOf(id).c_str(), F_OK) != 0) return false;
+  LockedSession(*this, id).Remove();
   return true;
 }
 
-std::vector<Ending> SessionFiles::Endings() const {
-  std::vector<Ending> endings;
-  for (const std::string& id : Ids()) {
-    const std::optional<SessionRecord> record = ReadOrSkip(id);
-    if (record && record->IsOver()) endings.push_back(EndingOf(*record));
-  }
-  std::ranges::sort(endings);
-  return endings;
+LockedSession::LockedSession(const SessionFiles& files, std::string id,
+                             std::chrono::nanoseconds patience)
+    : files_(files),
+      id_(std::move(id)),
+      lock_(files.activity_folder(), ErunsName(id_), patience),
+      record_(files.ReadOrSkip(id_)),
+      tracked_(record_ && record_->untracked ? ReadOurs(files, id_) : record_),
+      is_new_(!record_ && access(files.PathOf(id_).c_str(), F_OK) != 0) {}
+
+void LockedSession::Prepare(const SessionRecord& record) {
+  eruns_draft_.emplace(lock_, ErunsName(id_), record.ErunFile());
+  our_draft_.emplace(lock_, OurName(id_), record.OurFile());
+}
+
+void LockedSession::Commit() {
+  our_draft_->Replace();
+  eruns_draft_->Replace();
+}
+
+void LockedSession::Adopt() const {
+  Draft(lock_, OurName(id_), record_->OurFile()).Replace();
+}
+
+void LockedSession::Remove() const {
+  RemoveFile(files_.PathOf(id_));
+  RemoveFile(files_.activity_folder() + '/' + OurName(id_));
+  LeaseFiles(files_.activity_folder()).Drop(SessionLeaseId(id_));
+}
+
+std::string SessionLeaseId(const std::string& session_id) {
+  const std::string id = "ai-session-" + session_id;
+  const std::string safe = SanitizeLeaseName(id);
+  // "a b" and "a_b" must not share a lease.
+  return safe == id ? id : safe + '-' + std::to_string(Digest(id));
 }
 
 }  // namespace erun::status

@@ -1,41 +1,39 @@
+// An environment's AI sessions on disk. Any number of threads and processes may
+// use them at once. Failures throw StoreError.
+//
+// A session is two files. erun's, ai-sessions/ID.json, has its last event and
+// says that it exists. erun's own hooks may overwrite that one at any time, so
+// ours, erun-status/ID.session, has the same event with all else that we know.
 #ifndef SERVER_HOME_SESSION_FILES_H_
 #define SERVER_HOME_SESSION_FILES_H_
 
-#include <cstddef>
-#include <functional>
+#include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "server/home/folder.h"
-#include "server/home/lease_files.h"
-#include "server/home/session_id.h"
-#include "server/home/session_index.h"
+#include "server/home/file_lock.h"
 #include "server/home/session_record.h"
 
 namespace erun::status {
 
-// An environment's AI sessions, in erun's files. Any number of threads and
-// processes may use them at once. Failures throw StoreError.
 class SessionFiles {
  public:
-  // Makes the new record from the old, if any. Nothing leaves things alone.
-  using Change =
-      std::function<std::optional<SessionRecord>(std::optional<SessionRecord>)>;
+  explicit SessionFiles(std::string activity_folder)
+      : root_(std::move(activity_folder)), folder_(root_ + "/ai-sessions") {}
 
-  explicit SessionFiles(const std::string& activity_folder,
-                        size_t limit = kMaxSessions)
-      : folder_(activity_folder + "/ai-sessions"),
-        leases_(activity_folder),
-        limit_(limit) {}
+  const std::string& activity_folder() const { return root_; }
 
+  // Where erun's files are. Every write that changes what Read() gives ends by
+  // replacing one of them.
   const std::string& folder() const { return folder_; }
   std::string PathOf(const std::string& id) const {
     return folder_ + '/' + id + ".json";
   }
 
   // In byte order.
-  std::vector<std::string> Ids() const { return ListFolder(folder_, ".json"); }
+  std::vector<std::string> Ids() const;
 
   // Gives nothing if there is no record; a malformed one is an error.
   std::optional<SessionRecord> Read(const std::string& id) const;
@@ -43,28 +41,52 @@ class SessionFiles {
   // For listings: gives nothing for a malformed or unreadable record either.
   std::optional<SessionRecord> ReadOrSkip(const std::string& id) const;
 
-  // The one write. Runs `change` under the lock, and returns what it stored. At
-  // the limit, a new session evicts the one that ended first.
-  //
-  // The session's lease follows the record. A hooked session that is working
-  // takes or renews it. A raw report of work leaves it to run out, and
-  // anything else releases it.
-  std::optional<SessionRecord> Update(const std::string& id,
-                                      const Change& change) const;
-
-  // Removes the sessions that ended before a time, and returns their ids.
-  std::vector<std::string> Prune(Instant ended_before, bool dry_run) const;
+  // Removes a session and its lease. Returns false if there was none.
+  bool Remove(const std::string& id) const;
 
  private:
-  void MakeRoom(const LockedFolder& folder, SessionIndex& index) const;
-  bool Evict(const LockedFolder& folder,
-             const SessionIndex::Ending& ending) const;
-  std::vector<SessionIndex::Ending> Endings() const;
-
+  std::string root_;
   std::string folder_;
-  LeaseFiles leases_;
-  size_t limit_;
 };
+
+// The right to change one session. Only the tracker writes one.
+class LockedSession {
+ public:
+  // Throws kBusy if another writer holds the session
+  // for longer than `patience`.
+  LockedSession(const SessionFiles& files, std::string id,
+                std::chrono::nanoseconds patience = kUsualPatience);
+
+  // What the session is now. Nothing if it is new or malformed.
+  const std::optional<SessionRecord>& record() const { return record_; }
+  // What the tracker last knew, which differs if erun has written since.
+  const std::optional<SessionRecord>& tracked() const { return tracked_; }
+  bool is_new() const { return is_new_; }
+  const FileLock& lock() const { return lock_; }
+
+  // A write is two steps, so that a full disk fails it before anything changes.
+  void Prepare(const SessionRecord& record);
+  void Commit();
+
+  // Copies what erun wrote into our file, and leaves erun's alone.
+  void Adopt() const;
+
+  // Removes the session and its lease.
+  void Remove() const;
+
+ private:
+  const SessionFiles& files_;
+  const std::string id_;
+  const FileLock lock_;
+  std::optional<SessionRecord> record_;
+  std::optional<SessionRecord> tracked_;
+  bool is_new_ = false;
+  std::optional<Draft> eruns_draft_;
+  std::optional<Draft> our_draft_;
+};
+
+// Returns the id of the lease that a session holds while it works.
+std::string SessionLeaseId(const std::string& session_id);
 
 }  // namespace erun::status
 

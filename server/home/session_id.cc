@@ -3,8 +3,9 @@
 #include <string>
 #include <string_view>
 
+#include "server/base/store_error.h"
 #include "server/base/text.h"
-#include "server/home/json.h"
+#include "server/base/utf8.h"
 
 namespace erun::status {
 
@@ -16,10 +17,16 @@ std::string SessionIdProblem(std::string_view id) {
            " bytes, over the limit of " + std::to_string(kMaxBytes);
   }
   if (id == "." || id == ".." || id.find('/') != std::string_view::npos ||
-      Printable(id) != id || !IsUtf8(id)) {
+      Printable(id) != id || ValidUtf8(id) != id) {
     return "invalid AI session id " + Quote(id);
   }
   return "";
+}
+
+void CheckSessionId(std::string_view id) {
+  if (const std::string problem = SessionIdProblem(id); !problem.empty()) {
+    throw StoreError(StoreError::kInvalid, problem);
+  }
 }
 
 }  // namespace erun::status

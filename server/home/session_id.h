@@ -13,6 +13,9 @@ inline constexpr size_t kMaxSessions = 10'000;
 // Returns why `id`, already trimmed, cannot name a session; empty if it can.
 std::string SessionIdProblem(std::string_view id);
 
+// Throws that as a StoreError.
+void CheckSessionId(std::string_view id);
+
 }  // namespace erun::status
 
 #endif  // SERVER_HOME_SESSION_ID_H_

@@ -12,13 +12,18 @@ namespace erun::status {
 
 // No failure here is an error: it only costs the next writer a look at the
 // folder.
-SessionIndex::SessionIndex(const LockedFolder& folder)
-    : folder_(folder),
-      file_(open(PathFor(folder.path()).c_str(),
-                 O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644)) {
-  if (pread(file_.get(), &header_, sizeof header_, 0) != sizeof header_ ||
-      header_.folder_changed != FolderChanged()) {
+SessionIndex::SessionIndex(const SessionFiles& files,
+                           std::chrono::nanoseconds patience)
+    : folder_(files.folder()),
+      lock_(FileLock::Try(files.activity_folder(), "ai-sessions.index",
+                          patience)),
+      file_(lock_ ? open(PathFor(folder_).c_str(),
+                         O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644)
+                  : -1) {
+  if (pread(file_.get(), &header_, sizeof header_, 0) != sizeof header_) {
     header_ = {};
+  } else if (header_.folder_changed != FolderChanged()) {
+    header_.count = -1;
   }
 }
 
@@ -66,7 +71,7 @@ void SessionIndex::Save() {
 
 Instant SessionIndex::FolderChanged() const {
   struct stat info{};
-  fstat(folder_.descriptor(), &info);
+  stat(folder_.c_str(), &info);
   return Instant::Of(info.st_ctim);
 }
 

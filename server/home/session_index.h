@@ -1,19 +1,21 @@
 #ifndef SERVER_HOME_SESSION_INDEX_H_
 #define SERVER_HOME_SESSION_INDEX_H_
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "server/base/instant.h"
-#include "server/home/folder.h"
+#include "server/home/file_lock.h"
+#include "server/home/session_files.h"
 
 namespace erun::status {
 
 // How many sessions a folder holds and the order in which they ended, so that
 // a new session need not look at the others. It is a cache, in a file beside
-// the folder: once anyone else adds or removes an entry, it knows nothing.
+// the folder: once anyone else adds or removes an entry, it forgets the count.
 class SessionIndex {
  public:
   struct Ending {
@@ -23,8 +25,9 @@ class SessionIndex {
     auto operator<=>(const Ending&) const = default;
   };
 
-  // Construct it before changing the folder.
-  explicit SessionIndex(const LockedFolder& folder);
+  // Construct it before changing the folder. If another writer holds the index
+  // for longer than `patience`, this one knows nothing and saves nothing.
+  SessionIndex(const SessionFiles& files, std::chrono::nanoseconds patience);
 
   std::optional<size_t> count() const;
   void set_count(size_t count) { header_.count = static_cast<int64_t>(count); }
@@ -56,7 +59,8 @@ class SessionIndex {
 
   Instant FolderChanged() const;
 
-  const LockedFolder& folder_;
+  const std::string folder_;
+  const std::optional<FileLock> lock_;
   Descriptor file_;
   Header header_;
 };

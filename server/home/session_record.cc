@@ -1,8 +1,10 @@
 #include "server/home/session_record.h"
 
-#include <ranges>
+#include <strings.h>
+
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "server/base/store_error.h"
 #include "server/base/text.h"
@@ -11,78 +13,81 @@
 namespace erun::status {
 namespace {
 
-constexpr std::string_view kMemoryKey = "erunStatus";
-
-HookMemory ParseMemory(const JsonObject& json) {
-  HookMemory memory = {
-      .wait_reason = json.String("waitReason"),
-      .project = json.String("project"),
-      .transcript = json.String("transcript"),
-      .agent = {json.Integer("pid").value_or(0),
-                json.Integer("pidStarted").value_or(0),
-                json.Integer("pidNamespace").value_or(0)},
-      .oom = {json.String("oomFile"), json.Integer("oomKills").value_or(0)},
-      .run = json.String("run"),
-      .turn = json.String("turn"),
-      .previous_turn = json.String("previousTurn"),
-      .turn_began = json.Time("turnBegan"),
-      .turn_outcome = json.String("turnOutcome")};
-  for (const JsonObject& call : json.Objects("calls")) {
-    memory.calls.push_back(
-        {call.String("subagent"), call.String("id"), call.String("tool"),
-         call.Integer("inputDigest").value_or(0), call.String("waitsFor")});
-  }
-  for (const JsonObject& subagent : json.Objects("subagents")) {
-    memory.subagents.push_back({subagent.String("id")});
-  }
-  return memory;
+SessionRecord ParseErunPart(std::string id, const JsonObject& json) {
+  return {.id = std::move(id),
+          .tool = std::string(Trim(json.String("tool"))),
+          .event = std::string(Trim(json.String("event"))),
+          .at = json.Time("at"),
+          .exit_code = json.Integer("exitCode"),
+          .exit_reason = json.String("exitReason")};
 }
 
-JsonBuilder MemoryJson(const HookMemory& memory) {
-  std::vector<JsonBuilder> calls;
-  for (const OpenCall& call : memory.calls) {
-    calls.emplace_back()
-        .String("subagent", call.subagent)
-        .String("id", call.id)
-        .String("tool", call.tool)
-        .Integer("inputDigest", call.input_digest)
-        .String("waitsFor", call.waits_for);
+JsonBuilder ErunPart(const SessionRecord& record) {
+  JsonBuilder json;
+  json.String("sessionId", record.id)
+      .String("tool", record.tool)
+      .String("event", record.event)
+      .Time("at", record.at.value_or(kZeroInstant));
+  if (record.exit_code) json.Raw("exitCode", std::to_string(*record.exit_code));
+  return json.String("exitReason", record.exit_reason);
+}
+
+SessionRecord ParseSummaryPart(const JsonObject& json) {
+  SessionRecord record = ParseErunPart(json.String("sessionId"), json);
+  record.wait_reason = json.String("waitReason");
+  record.end_reason = json.String("endReason");
+  record.project = json.String("project");
+  record.since = json.Time("since");
+  record.background_tasks = json.Integer("backgroundTasks").value_or(0);
+  return record;
+}
+
+JsonBuilder SummaryPart(const SessionRecord& record) {
+  return ErunPart(record)
+      .String("waitReason", record.wait_reason)
+      .String("endReason", record.end_reason)
+      .String("project", record.project)
+      .Time("since", record.since)
+      .Integer("backgroundTasks", record.background_tasks);
+}
+
+// The first release kept one process's memory inside erun's file, with fewer
+// times and no boot.
+SessionRecord WithInlineMemory(SessionRecord record, const JsonObject& memory) {
+  const Instant at = record.at.value_or(Instant());
+  AgentProcess process = AgentProcess::Parse(memory);
+  process.id.boot = at >= BootTime() ? BootId() : "an earlier one";
+  process.last_hook = at;
+  process.turn_changed =
+      process.IsInTurn() ? memory.Time("turnBegan").value_or(at) : at;
+  for (OpenCall& call : process.calls) {
+    if (!call.wait_reason.empty()) call.asked = at;
   }
-  std::vector<JsonBuilder> subagents;
-  for (const Subagent& subagent : memory.subagents) {
-    subagents.emplace_back().String("id", subagent.id);
+  for (const JsonObject& subagent : memory.Objects("subagents")) {
+    process.tasks.push_back(
+        {std::string(kSubagentTask), subagent.String("id")});
   }
-  return JsonBuilder()
-      .String("waitReason", memory.wait_reason)
-      .String("project", memory.project)
-      .String("transcript", memory.transcript)
-      .Integer("pid", memory.agent.pid)
-      .Integer("pidStarted", memory.agent.started)
-      .Integer("pidNamespace", memory.agent.pid_namespace)
-      .String("oomFile", memory.oom.file)
-      .Integer("oomKills", memory.oom.kills)
-      .String("run", memory.run)
-      .String("turn", memory.turn)
-      .String("previousTurn", memory.previous_turn)
-      .Time("turnBegan", memory.turn_began)
-      .String("turnOutcome", memory.turn_outcome)
-      .Objects("calls", calls)
-      .Objects("subagents", subagents);
+  record.wait_reason = memory.String("waitReason");
+  record.project = memory.String("project");
+  record.since = record.IsBusy() ? std::nullopt : record.at;
+  record.background_tasks = std::ssize(process.tasks);
+  if (record.IsOver() && !record.exit_code && record.exit_reason.empty()) {
+    record.end_reason = kVanished;
+  }
+  record.processes.push_back(std::move(process));
+  return record;
 }
 
 }  // namespace
 
-SessionRecord SessionRecord::Parse(std::string id, std::string_view json) {
+SessionRecord SessionRecord::ParseErunFile(std::string id,
+                                           std::string_view json) {
   const JsonObject file(json);
-  SessionRecord record = {.id = std::move(id),
-                          .tool = std::string(Trim(file.String("tool"))),
-                          .event = std::string(Trim(file.String("event"))),
-                          .at = file.Time("at"),
-                          .exit_code = file.Integer("exitCode"),
-                          .exit_reason = file.String("exitReason")};
+  SessionRecord record = ParseErunPart(std::move(id), file);
+  record.InferReasons();
   try {
-    if (const auto memory = file.Object(kMemoryKey)) {
-      record.memory = ParseMemory(*memory);
+    if (const auto memory = file.Object("erunStatus")) {
+      return WithInlineMemory(record, *memory);
     }
   } catch (const StoreError&) {
     // erun can read the record without it, and so can we.
@@ -90,54 +95,49 @@ SessionRecord SessionRecord::Parse(std::string id, std::string_view json) {
   return record;
 }
 
-std::string SessionRecord::Json() const {
-  JsonBuilder file;
-  file.String("sessionId", id)
-      .String("tool", tool)
-      .String("event", event)
-      .Time("at", at.value_or(kZeroInstant));
-  if (exit_code) file.Raw("exitCode", std::to_string(*exit_code));
-  file.String("exitReason", exit_reason);
-  if (memory) file.Object(kMemoryKey, MemoryJson(*memory));
-  return file.Text() + '\n';
+std::string SessionRecord::ErunFile() const {
+  return ErunPart(*this).Text() + '\n';
 }
 
-bool SessionRecord::IsWorking() const {
-  // No hook says that a permission was granted, so a call that waits for one
-  // may be running.
-  return IsBusy() ||
-         (memory && (!memory->calls.empty() || !memory->subagents.empty()));
+SessionRecord SessionRecord::ParseSummary(std::string_view json) {
+  return ParseSummaryPart(JsonObject(json));
 }
 
-void SessionRecord::FollowMemory() {
-  for (const OpenCall& call : memory->calls | std::views::reverse) {
-    if (call.waits_for.empty()) continue;
-    event = kNotifyEvent;
-    memory->wait_reason = call.waits_for;
-    return;
+std::string SessionRecord::Summary() const { return SummaryPart(*this).Text(); }
+
+SessionRecord SessionRecord::ParseOurFile(std::string_view json) {
+  const JsonObject file(json);
+  SessionRecord record = ParseSummaryPart(file);
+  for (const JsonObject& process : file.Objects("processes")) {
+    record.processes.push_back(AgentProcess::Parse(process));
   }
-  event = memory->turn_outcome.empty() ? kToolUseEvent : kTurnEndEvent;
-  memory->wait_reason = memory->turn_outcome;
+  return record;
 }
 
-void SessionRecord::End(Instant now, std::optional<int64_t> code,
-                        std::string reason) {
-  event = kExitEvent;
-  at = now;
-  exit_code = code;
-  exit_reason = std::move(reason);
-  if (!memory) return;
-  memory->wait_reason.clear();
-  memory->calls.clear();
-  memory->subagents.clear();
+std::string SessionRecord::OurFile() const {
+  std::vector<JsonBuilder> list;
+  list.reserve(processes.size());
+  for (const AgentProcess& process : processes) list.push_back(process.Json());
+  return SummaryPart(*this).Objects("processes", list).Text() + '\n';
 }
 
-int64_t Digest(std::string_view text) {
-  uint32_t hash = 2166136261;  // FNV-1a.
-  for (const char c : text) {
-    hash = (hash ^ static_cast<unsigned char>(c)) * 16777619;
+bool SessionRecord::HasStateOf(const SessionRecord& other) const {
+  if (IsBusy()) return other.IsBusy();
+  return event == other.event && wait_reason == other.wait_reason &&
+         (end_reason == kOutOfMemory) == (other.end_reason == kOutOfMemory);
+}
+
+void SessionRecord::InferReasons() {
+  // A bare `notify` does not say whether it is a permission or a question.
+  wait_reason = event == kTurnEndEvent ? kFinished : "";
+  if (!IsOver()) {
+    end_reason.clear();
+  } else if (strcasecmp(std::string(Trim(exit_reason)).c_str(), kOomReason) ==
+             0) {
+    end_reason = kOutOfMemory;
+  } else {
+    end_reason = exit_code.value_or(0) == 0 ? kQuit : kCrashed;
   }
-  return hash;
 }
 
 }  // namespace erun::status

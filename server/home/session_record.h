@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "server/base/instant.h"
-#include "server/platform/oom.h"
-#include "server/platform/process.h"
+#include "server/home/agent_process.h"
 
 namespace erun::status {
 
@@ -30,79 +29,63 @@ inline constexpr std::string_view kAsksQuestion = "question";
 // The exit reason that makes a session `oom-killed`.
 inline constexpr char kOomReason[] = "oom";
 
-// Tells the hook which `erun-status run` it is under.
-inline constexpr char kRunVariable[] = "ERUN_STATUS_RUN";
+// How a session ended, as the EndReason enum is spelled in JSON.
+inline constexpr std::string_view kQuit = "quit";
+inline constexpr std::string_view kCrashed = "crashed";
+inline constexpr std::string_view kVanished = "vanished";
+inline constexpr std::string_view kOutOfMemory = "oom";
+inline constexpr std::string_view kLost = "lost";
 
-// A tool call that has begun and not ended, or a prompt that names no tool.
-struct OpenCall {
-  std::string subagent;  // Empty for the main agent.
-  std::string id;
-  std::string tool;
-  int64_t input_digest = 0;  // Tells apart calls that have no id.
-  std::string waits_for;     // A wait reason, while a person must answer.
-
-  bool operator==(const OpenCall&) const = default;
-};
-
-struct Subagent {
-  std::string id;  // Empty if it is only known to be running.
-
-  bool operator==(const Subagent&) const = default;
-};
-
-// What the hook remembers between events. It holds no prompt or tool text.
-struct HookMemory {
-  std::string wait_reason;
-  std::string project;
-  std::string transcript;  // The path of the tool's own log of the session.
-  ProcessId agent;
-  OomCount oom;
-  std::string run;  // The value of kRunVariable.
-  std::string turn;
-  std::string previous_turn;
-  std::optional<Instant> turn_began;
-  std::string turn_outcome;  // A wait reason; empty while the turn goes on.
-  std::vector<OpenCall> calls;
-  std::vector<Subagent> subagents;
-
-  bool operator==(const HookMemory&) const = default;
-};
-
-// A session's last event, as erun stores it.
+// All that is known of one session.
 struct SessionRecord {
-  // Throws StoreError if `json` is malformed. The id is that of the file's
-  // name, whatever it says inside.
-  static SessionRecord Parse(std::string id, std::string_view json);
-  std::string Json() const;
+  // erun's file. Its id is that of the file's name, whatever it says inside.
+  // This and the other parsers throw StoreError if `json` is malformed.
+  static SessionRecord ParseErunFile(std::string id, std::string_view json);
+  std::string ErunFile() const;
+
+  // What an overview shows, which is what an event keeps.
+  static SessionRecord ParseSummary(std::string_view json);
+  std::string Summary() const;
+
+  // Our own file: the summary and the processes.
+  static SessionRecord ParseOurFile(std::string_view json);
+  std::string OurFile() const;
 
   bool IsBusy() const {
     return event == kTurnStartEvent || event == kToolUseEvent;
   }
   bool IsOver() const { return event == kExitEvent; }
+  bool IsHooked() const { return !processes.empty(); }
 
-  // Whether it is busy, or has a tool call open or a subagent running.
-  bool IsWorking() const;
+  // Whether the two have the same state and wait reason.
+  bool HasStateOf(const SessionRecord& other) const;
 
-  // Sets the event and the wait reason to what `memory` amounts to.
-  void FollowMemory();
-
-  // Records the end of the agent, and forgets what it was in the middle of.
-  void End(Instant now, std::optional<int64_t> code, std::string reason);
+  // Sets the reasons to what erun's part alone says.
+  void InferReasons();
 
   bool operator==(const SessionRecord&) const = default;
 
+  // erun's part: the last event.
   std::string id;
   std::string tool;
   std::string event;
   std::optional<Instant> at;
   std::optional<int64_t> exit_code;
   std::string exit_reason;
-  // Under one key that erun ignores. A raw report clears it.
-  std::optional<HookMemory> memory;
-};
 
-// A 32-bit hash that stays the same from one release to the next.
-int64_t Digest(std::string_view text);
+  std::string wait_reason;
+  std::string end_reason;
+  std::string project;
+  std::optional<Instant> since;
+  int64_t background_tasks = 0;
+
+  // Those that have the session open, the last one heard from last. Once it is
+  // over, the one that ended it. A raw report has none.
+  std::vector<AgentProcess> processes;
+
+  // erun itself wrote this, and the tracker has not seen it.
+  bool untracked = false;
+};
 
 }  // namespace erun::status
 

@@ -5,21 +5,12 @@
 #include <string>
 
 #include "server/base/file.h"
-#include "server/base/store_error.h"
 
 namespace erun::status {
 namespace {
 
 // The kernel counts a kill first, and a large process is slow to die.
 constexpr std::chrono::seconds kTimeToDie(2);
-
-std::string ReadOrEmpty(const std::string& path) {
-  try {
-    return ReadFile(path).value_or("");
-  } catch (const StoreError&) {
-    return "";
-  }
-}
 
 // Returns the rest of the line that holds `marker`.
 std::optional<std::string> After(std::string_view marker,

@@ -5,14 +5,16 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <climits>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <limits>
 #include <string>
 
 #include "server/base/file.h"
-#include "server/base/store_error.h"
+#include "server/base/text.h"
 
 namespace erun::status {
 namespace {
@@ -43,16 +45,17 @@ bool PidExists(int64_t pid) {
          (kill(static_cast<pid_t>(pid), 0) == 0 || errno == EPERM);
 }
 
+// In clock ticks since boot; 0 if /proc hides the namespace's first process.
+int64_t NamespaceStarted() {
+  static const int64_t kStarted = FindProcess(1).value_or(Process()).id.started;
+  return kStarted;
+}
+
 }  // namespace
 
 std::optional<Process> FindProcess(int64_t pid) {
   if (OwnPidNamespace() == 0) return std::nullopt;
-  std::string line;
-  try {
-    line = ReadFile("/proc/" + std::to_string(pid) + "/stat").value_or("");
-  } catch (const StoreError&) {
-    return std::nullopt;
-  }
+  std::string line = ReadOrEmpty("/proc/" + std::to_string(pid) + "/stat");
   // "PID (NAME) STATE PARENT ...", where the name may hold anything.
   const size_t open = line.find('(');
   const size_t close = line.rfind(") ");
@@ -61,7 +64,7 @@ std::optional<Process> FindProcess(int64_t pid) {
   char* next = &line[close + 3];
   for (int i = 4; i <= 22; ++i) fields[i] = strtoll(next, &next, 10);
   const char state = line[close + 2];
-  return Process{.id = {pid, fields[22], OwnPidNamespace()},
+  return Process{.id = {pid, fields[22], OwnPidNamespace(), BootId()},
                  .parent = fields[4],
                  .name = line.substr(open + 1, close - open - 1),
                  // The first thread may end while others go on.
@@ -82,17 +85,42 @@ bool PidIsAlive(int64_t pid) {
   return !process || !process->zombie;
 }
 
-bool IsInOurNamespace(const ProcessId& process) {
+bool IsVisible(const ProcessId& process) {
+  // The kernel gives a new namespace the number of one that has gone.
   return process.pid > 0 && process.pid_namespace != 0 &&
-         process.pid_namespace == OwnPidNamespace();
+         process.pid_namespace == OwnPidNamespace() &&
+         process.boot == BootId() && process.started >= NamespaceStarted();
 }
 
 bool HasEnded(const ProcessId& process) {
-  if (!IsInOurNamespace(process)) return false;
+  if (!IsVisible(process)) return false;
   const std::optional<Process> now = FindProcess(process.pid);
   // /proc may be hiding another user's process.
   if (!now) return !PidExists(process.pid);
   return now->zombie || now->id != process;
+}
+
+bool IsInRootNamespace(const ProcessId& process) {
+  constexpr int64_t kRoot = 0xeffffffc;  // The kernel's PROC_PID_INIT_INO.
+  return process.pid_namespace == kRoot && process.boot == BootId();
+}
+
+const std::string& BootId() {
+  static const std::string kId(
+      Trim(ReadOrEmpty("/proc/sys/kernel/random/boot_id")));
+  return kId;
+}
+
+Instant BootTime() {
+  timespec up{};
+  clock_gettime(CLOCK_BOOTTIME, &up);
+  return Instant::Now() - std::chrono::seconds(up.tv_sec) -
+         std::chrono::nanoseconds(up.tv_nsec);
+}
+
+Instant NamespaceTime() {
+  return BootTime() + std::chrono::milliseconds(NamespaceStarted() * 1000 /
+                                                sysconf(_SC_CLK_TCK));
 }
 
 }  // namespace erun::status

@@ -6,14 +6,17 @@
 #include <optional>
 #include <string>
 
+#include "server/base/instant.h"
+
 namespace erun::status {
 
 // Names one process for good: a pid alone is reused, and means nothing in
-// another pid namespace.
+// another pid namespace or boot.
 struct ProcessId {
   int64_t pid = 0;      // 0 if the process is not known.
   int64_t started = 0;  // In clock ticks since boot.
   int64_t pid_namespace = 0;
+  std::string boot;
 
   auto operator<=>(const ProcessId&) const = default;
 };
@@ -38,11 +41,23 @@ void DieWithParent();
 // Whether some process has this pid. A zombie does not count.
 bool PidIsAlive(int64_t pid);
 
-bool IsInOurNamespace(const ProcessId& process);
+// Whether we can tell if the process lives: it is of this boot and of our own
+// pid namespace.
+bool IsVisible(const ProcessId& process);
 
-// Whether the process is known to have ended. Of one in another pid namespace,
-// nothing is known.
+// Whether the process is visible, and has ended.
 bool HasEnded(const ProcessId& process);
+
+// Whether it is of this boot's first pid namespace, which never goes.
+bool IsInRootNamespace(const ProcessId& process);
+
+// Returns what tells this boot from every other.
+const std::string& BootId();
+
+Instant BootTime();
+
+// When our pid namespace began: in a container, when that last started.
+Instant NamespaceTime();
 
 }  // namespace erun::status
 

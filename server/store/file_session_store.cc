@@ -13,11 +13,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "erun/status/v1/session.json.h"
+#include "server/agents/tracker.h"
 #include "server/base/attempt.h"
 #include "server/base/utf8.h"
 #include "server/home/paths.h"
 #include "server/home/session_files.h"
-#include "server/resolve/session.h"
+#include "server/store/session_overview.h"
 #include "server/store/session_scan.h"
 
 namespace erun::status {
@@ -25,36 +26,6 @@ namespace {
 
 using std::chrono::steady_clock;
 using Snapshot = absl::StatusOr<std::shared_ptr<const Sessions>>;
-
-// Returns the value with this spelling, or else the unspecified one.
-template <typename Enum>
-Enum Spelled(std::string_view spelling, Enum last) {
-  for (int number = 1; number <= last; ++number) {
-    const auto value = static_cast<Enum>(number);
-    if (v1::Spelling(value) == spelling) return value;
-  }
-  return Enum();
-}
-
-// The core has already made every string of a record valid UTF-8.
-v1::SessionOverview Resolve(const Target& target, const SessionRecord& record) {
-  v1::AISessionReport last;
-  last.set_session_id(record.id);
-  last.set_tool(record.tool);
-  last.set_event(Spelled(record.event, v1::AISessionEvent_MAX));
-  if (record.exit_code) last.set_exit_code(*record.exit_code);
-  last.set_exit_reason(record.exit_reason);
-
-  v1::SessionOverview overview;
-  overview.set_tenant(ValidUtf8(target.tenant));
-  overview.set_environment(ValidUtf8(target.environment));
-  *overview.mutable_status() = ResolveSession(last, ToTime(record.at));
-  overview.set_wait_reason(
-      record.memory ? Spelled(record.memory->wait_reason, v1::WaitReason_MAX)
-                    : WaitReasonOf(last.event()));
-  if (record.memory) overview.set_project(record.memory->project);
-  return overview;
-}
 
 // How long an environment that nobody reads stays in memory.
 constexpr std::chrono::minutes kCacheLife(1);
@@ -122,7 +93,7 @@ class FileSessionStore::Cache {
     return Attempt([&] {
       const std::optional<SessionRecord> record = files_.Read(id);
       return Only(record ? std::make_shared<v1::SessionOverview>(
-                               Resolve(target_, *record))
+                               ToOverview(target_, *record))
                          : nullptr);
     });
   }
@@ -180,7 +151,7 @@ class FileSessionStore::Cache {
     std::shared_ptr<v1::SessionOverview> session;
     if (change.record) {
       session = std::make_shared<v1::SessionOverview>(
-          Resolve(target_, *change.record));
+          ToOverview(target_, *change.record));
     }
     const bool incomplete = session ? CutLongText(*session) : change.broken;
     const absl::MutexLock lock(mutex_);
@@ -255,26 +226,30 @@ void FileSessionStore::Report(const Target& target, v1::AISessionReport report,
                                   done = std::move(done)](
                                      const absl::Status& admitted) mutable {
     if (!admitted.ok()) return done(admitted);
-    const auto replace = [&](const std::optional<SessionRecord>& old) {
-      SessionRecord record = {
-          .tool = old && report.tool().empty() ? old->tool : report.tool(),
-          .event = std::string(v1::Spelling(report.event())),
-          .at = Instant::Now(),
-          .exit_reason = report.exit_reason()};
-      if (report.has_exit_code()) record.exit_code = report.exit_code();
-      return record;
-    };
+    agents::RawReport raw = {.tool = report.tool(),
+                             .event = std::string(v1::Spelling(report.event())),
+                             .exit_reason = report.exit_reason()};
+    if (report.has_exit_code()) raw.exit_code = report.exit_code();
     done(Attempt([&]() -> v1::AISessionStatus {
-      const SessionFiles files(ActivityFolder(target, root_), limit_);
-      return Resolve(target, *files.Update(report.session_id(), replace))
+      const agents::Tracker tracker(target, {root_, limit_});
+      return ToOverview(target, tracker.Report(report.session_id(), raw))
           .status();
     }));
   });
 }
 
-void FileSessionStore::Remove(const Target&, const std::string&,
+void FileSessionStore::Remove(const Target& target,
+                              const std::string& session_id,
                               Callback<bool> done) {
-  done(absl::UnimplementedError("sessions cannot be deleted here yet"));
+  writes_.Post(
+      {target.Text(), session_id},
+      [this, target, session_id,
+       done = std::move(done)](const absl::Status& admitted) mutable {
+        if (!admitted.ok()) return done(admitted);
+        done(Attempt([&] {
+          return SessionFiles(ActivityFolder(target, root_)).Remove(session_id);
+        }));
+      });
 }
 
 void FileSessionStore::Tidy() {

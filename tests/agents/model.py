@@ -10,44 +10,42 @@ USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 ANSWER = "It is done."
 
 
-def claude_events(call):
-    if call:
-        block = {"type": "tool_use", "id": call["id"], "name": call["name"], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(call["input"])}
-    else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER}
+def claude_events(calls):
     message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "model": "mock", "content": []}
-    stop = {"stop_reason": "tool_use" if call else "end_turn"}
-    return [
-        {"type": "message_start", "message": message | {"type": "message", "usage": USAGE}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": stop, "usage": USAGE},
-        {"type": "message_stop"},
-    ]
+    yield {"type": "message_start", "message": message | {"type": "message", "usage": USAGE}}
+    blocks = [
+        (
+            {"type": "tool_use", "id": call["id"], "name": call["name"], "input": {}},
+            {"type": "input_json_delta", "partial_json": json.dumps(call["input"])},
+        )
+        for call in calls
+    ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER})]
+    for index, (block, delta) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    stop = {"stop_reason": "tool_use" if calls else "end_turn"}
+    yield {"type": "message_delta", "delta": stop, "usage": USAGE}
+    yield {"type": "message_stop"}
 
 
-def codex_events(call):
-    if call:
+def codex_events(calls):
+    yield {"type": "response.created", "response": {"id": "response"}}
+    for call in calls:
         item = {"type": "function_call", "call_id": call["id"], "name": call["name"]}
         item["arguments"] = json.dumps(call["input"])
-    else:
+        yield {"type": "response.output_item.done", "item": item}
+    if not calls:
         content = [{"type": "output_text", "text": ANSWER}]
         item = {"type": "message", "role": "assistant", "content": content}
-    return [
-        {"type": "response.created", "response": {"id": "response"}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": "response", "usage": USAGE}},
-    ]
+        yield {"type": "response.output_item.done", "item": item}
+    yield {"type": "response.completed", "response": {"id": "response", "usage": USAGE}}
 
 
-def gemini_events(call):
-    part = {"text": ANSWER}
-    if call:
-        part = {"functionCall": {"name": call["name"], "args": call["input"]}}
-    content = {"role": "model", "parts": [part]}
-    return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
+def gemini_events(calls):
+    parts = [{"functionCall": {"name": call["name"], "args": call["input"]}} for call in calls]
+    content = {"role": "model", "parts": parts or [{"text": ANSWER}]}
+    yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
 
 
 APIS = {
@@ -59,8 +57,9 @@ HANG, FAIL = "hang", "fail"
 
 
 class Model(http.server.ThreadingHTTPServer):
-    """Answers each request that offers tools with the next of `script`: a tool's name and input,
-    HANG, or FAIL (which stays). Any other request, and any after the last, gets plain text."""
+    """Answers each request that offers tools with the next of `script`: a list of calls, each a
+    tool's name and input; HANG; or FAIL (which stays). Any other request, and any after the last,
+    gets plain text."""
 
     def __init__(self, listener):
         super().__init__(listener.getsockname(), Handler, bind_and_activate=False)
@@ -85,13 +84,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if events is None or script[:1] == [FAIL]:
             error = {"type": "invalid_request_error", "code": 400, "message": "refused by the mock"}
             return self.reply(400, "application/json", json.dumps({"error": error}))
-        step = script.pop(0) if script else None
+        step = script.pop(0) if script else []
         if step == HANG:
             self.server.hanging.set()
             return self.connection.recv(1, socket.MSG_PEEK)
-        call = step and {"id": uuid.uuid4().hex, "name": step[0], "input": step[1]}
+        calls = [{"id": uuid.uuid4().hex, "name": name, "input": given} for name, given in step]
         stream = ""
-        for event in events(call):
+        for event in events(calls):
             stream += f"event: {event['type']}\n" if "type" in event else ""
             stream += f"data: {json.dumps(event)}\n\n"
         self.reply(200, "text/event-stream", stream)

@@ -1,7 +1,10 @@
 """The makers' own command-line agents, in a terminal, with no network but a mock model."""
 
+import contextlib
+import os
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -45,7 +48,7 @@ def set_up_codex(home, project):
         trust_level = "trusted"
         """,
     )
-    return [PACKAGES / ".bin" / "codex", "--no-daemon"], {"MOCK_KEY": KEY}
+    return [PACKAGES / ".bin" / "codex"], {"MOCK_KEY": KEY}
 
 
 def set_up_gemini(home, _project):
@@ -129,16 +132,25 @@ class RealAgent:
         self.expect(option)
         self.insist(key, lambda: option not in self.screen)
 
-    def prompt(self, text, step):
-        """Enters a prompt, which the model answers with `step`."""
-        self.model.script, requests = [step], self.model.requests
+    def prompt(self, text, *steps):
+        """Enters a prompt, which the model answers with `steps`."""
+        self.model.script, requests = list(steps), self.model.requests
+        self.enter(text, lambda: self.model.requests > requests)
+
+    def enter(self, text, taken):
         self.press("C-u")  # An interrupt puts the last prompt back.
         self.tmux("send-keys", "-l", text)
         self.expect(text)
-        self.insist("Enter", lambda: self.model.requests > requests)
+        self.insist("Enter", taken)
 
     def stop(self):
         if self.model:
             print(self.screen)
             self.tmux("kill-server")
             self.model.close()
+        # Codex's daemon outlives its terminal. It runs from a copy in this home.
+        for link in Path("/proc").glob("[0-9]*/exe"):
+            with contextlib.suppress(OSError):
+                if link.readlink().is_relative_to(self.home.path):
+                    os.kill(int(link.parent.name), signal.SIGKILL)
+        shutil.rmtree(self.home.path / ".codex" / "packages", ignore_errors=True)

@@ -19,6 +19,7 @@ FILES = {
     "gemini": ".gemini/settings.json",
 }
 UNSHARE = ["unshare", "--map-root-user"]
+CONTAINER = [*UNSHARE, "--pid", "--fork", "--mount-proc", "--kill-child"]
 SESSIONS = "/v1/environments/host/ai-sessions"
 
 
@@ -40,6 +41,43 @@ def record(home, session="s"):
     return json.loads(record_path(home, session).read_text())
 
 
+def memory_path(home, session="s"):
+    return home.activity / "local" / "host" / "erun-status" / f"{session}.session"
+
+
+def memory(home, session="s"):
+    """What the tracker remembers of the process that it heard from last."""
+    return json.loads(memory_path(home, session).read_text())["processes"][-1]
+
+
+def edit_memory(home, session="s", **changes):
+    stored = json.loads(memory_path(home, session).read_text())
+    stored["processes"][-1] |= changes
+    memory_path(home, session).write_text(json.dumps(stored))
+    record_path(home, session).touch()
+
+
+def sessions_of(overview):
+    return {
+        session["status"]["sessionId"]: session
+        for environment in overview["environments"]
+        for session in environment.get("sessions", [])
+    }
+
+
+def overview(home, session="s"):
+    """A session as the CLI gives it, with no server."""
+    return sessions_of(home.cli_json())[session]
+
+
+def logged(home):
+    """The wait reason, else the state, of each event in the log."""
+    folder = home.path / ".local" / "state" / "erun-status" / "events"
+    lines = [line for path in sorted(folder.glob("*")) for line in path.read_text().split("\n")]
+    sessions = [json.loads(line).get("session") for line in lines if line]
+    return [session.get("waitReason", session["event"]) for session in sessions if session]
+
+
 def status(home, session="s", *flags):
     return home.cli_json("activity", "ai-session", "status", "--session", session, *flags)[0]
 
@@ -56,9 +94,8 @@ def lease_files(home):
 def shown(server):
     """Returns each session's wait reason, or else its state, as the overview gives them."""
     return {
-        session["status"]["sessionId"]: session.get("waitReason", session["status"]["state"])
-        for environment in server.get("/v1/overview")["environments"]
-        for session in environment.get("sessions", [])
+        name: session.get("waitReason", session["status"]["state"])
+        for name, session in sessions_of(server.get("/v1/overview")).items()
     }
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.agents.support import HOOK, TOOLS, fire, payload, record, report, status
+from tests.agents.support import HOOK, TOOLS, fire, memory, payload, record, report, status
 
 PROMPT = payload("UserPromptSubmit")
 
@@ -97,12 +97,43 @@ def test_no_prompt_or_tool_text_is_kept(home, tool):
         assert not [path for path in files if b"SECRET" in path.read_bytes()]
 
 
-def test_what_it_remembers_is_bounded(home):
+def test_what_it_remembers_is_bounded_and_keeps_a_wait(home):
+    fire(home, "PermissionRequest", tool_name="Bash")
     for number in range(100):
-        fire(home, "PreToolUse", tool_name="x" * 9000, agent_id=f"a{number}")
-    memory = record(home)["erunStatus"]
-    assert len(memory["calls"]) == len(memory["subagents"]) == 64
-    assert len(json.dumps(memory)) < 30_000
+        fire(home, "PreToolUse", tool_name="x" * 9000, tool_use_id=f"u{number}")
+    assert len(memory(home)["calls"]) == 64
+    assert len(json.dumps(memory(home))) < 30_000
+    assert record(home)["event"] == "notify"
+
+
+@pytest.mark.parametrize(
+    ("sent", "events"),
+    [(PROMPT + "\n", ["turn-start"]), (PROMPT[:-1], []), ("", [])],
+    ids=["whole", "unfinished", "nothing"],
+)
+def test_it_does_not_wait_for_a_stdin_that_stays_open(home, sent, events):
+    ours, theirs = os.pipe()[::-1]
+    with open(ours, "w") as pipe, open(theirs) as stdin:
+        print(sent, end="", file=pipe, flush=True)
+        home.run(HOOK, "claude", stdin=stdin)
+    stored = home.activity.glob("*/*/ai-sessions/*")
+    assert [json.loads(path.read_text())["event"] for path in stored] == events
+    assert events or "did not arrive in time" in log(home)
+
+
+def test_nor_for_one_that_never_ends(home):
+    home.run("/bin/sh", "-c", f"""(printf '{{"a":"'; yes) | '{HOOK}' claude""")
+    assert "did not arrive in time" in log(home)
+
+
+@pytest.mark.parametrize(
+    ("variable", "tool"), [("DEVIN_PROJECT_DIR", "devin"), ("GROK_HOOK_EVENT", "grok")]
+)
+def test_a_tool_that_runs_claude_s_hooks_gets_its_own_name(home, variable, tool):
+    for name, pid in [("alone", ""), ("under claude", os.getppid()), ("over claude", os.getpid())]:
+        fire(home, "UserPromptSubmit", name, env={variable: "x", "CLAUDE_PID": str(pid)})
+        assert record(home, name)["tool"] == ("claude" if name == "over claude" else tool)
+        assert memory(home, name)["pid"] == os.getpid()
 
 
 def test_the_target_is_the_flags_then_the_variables_and_never_config(home):
@@ -111,7 +142,8 @@ def test_the_target_is_the_flags_then_the_variables_and_never_config(home):
     fire(home, "Stop", "neither")
     fire(home, "Stop", "variables", env=variables)
     fire(home, "Stop", "flags", flags=["--tenant=ft", "--environment", "fe"], env=variables)
-    assert sorted(str(p.relative_to(home.activity)) for p in home.activity.rglob("*.json")) == [
+    stored = home.activity.glob("*/*/ai-sessions/*")
+    assert sorted(str(path.relative_to(home.activity)) for path in stored) == [
         "ft/fe/ai-sessions/flags.json",
         "local/host/ai-sessions/neither.json",
         "vt/ve/ai-sessions/variables.json",
@@ -130,10 +162,11 @@ def test_the_agent_is_its_own_variable_else_the_nearest_ancestor_that_is_no_shel
     other = agent()
     for tool, pid in [("claude", other.pid), ("codex", os.getpid())]:
         home.run(wrapper, tool, input=payload("Stop", tool), env={"CLAUDE_PID": str(other.pid)})
-        assert record(home, tool)["erunStatus"]["pid"] == pid
+        assert memory(home, tool)["pid"] == pid
 
 
 def test_it_loads_no_library_that_is_slow_to_start():
     loaded = subprocess.run(["ldd", HOOK], capture_output=True, text=True, check=True).stdout
     assert "libc.so" in loaded
-    assert not [name for name in ("absl", "protobuf", "grpc", "ssl", "boost") if name in loaded]
+    slow = ("libabsl", "libprotobuf", "libgrpc", "libssl", "libboost", "libstdc++")
+    assert not [name for name in slow if name in loaded]

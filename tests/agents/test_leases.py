@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.agents.support import fire, lease_files, report
+from tests.agents.support import fire, lease_files, overview, report
 
 DEV = ["--tenant", "acme", "--environment", "dev"]
 
@@ -13,22 +13,69 @@ DEV = ["--tenant", "acme", "--environment", "dev"]
 @pytest.fixture
 def idle(home, serve):
     """Reads the idle status of a managed environment that nothing else keeps awake."""
-    home.add_environment("acme", "dev", "type: runtime\nmanagedcloud: true\n")
+    policy = "idle:\n  timeout: 30m\n  workinghours: 00:00-23:59\n"
+    home.add_environment("acme", "dev", "type: runtime\nmanagedcloud: true\n" + policy)
     server = serve()
     return lambda: server.get("/v1/environments/dev/read-model?preview=true")["idle"]
 
 
-def test_a_turn_defers_auto_stop_until_it_ends(agent, idle):
+def last_activity(home, kind="cli"):
+    path = home.activity / "local" / "host" / f"{kind}.json"
+    return path.exists() and datetime.fromisoformat(json.loads(path.read_text())["lastActivity"])
+
+
+def test_a_turn_defers_auto_stop_and_the_timeout_runs_from_its_end(agent, idle):
+    def active():
+        return [marker["name"] for marker in idle()["markers"] if not marker["idle"]]
+
     claude = agent().fire("SessionStart", flags=DEV)
     assert idle()["stopEligible"]
     claude.fire("UserPromptSubmit", flags=DEV)
-    assert idle()["stopBlockedReason"] == "lease: held by claude session s"
     [lease] = idle()["leases"]
     assert (lease["id"], lease["pid"]) == ("ai-session-s", claude.pid)
+    assert lease["name"] == "claude session s"
     claude.fire("PermissionRequest", flags=DEV, tool_name="Bash")
-    assert not idle()["stopEligible"]
+    assert "lease" in active()
     claude.fire("Stop", flags=DEV)
-    assert idle()["stopEligible"]
+    assert "lease" not in active()
+    assert "cli" in active()
+
+
+@pytest.mark.parametrize(("tool", "kind"), [("claude", "cli"), ("codex", "codex")])
+def test_a_prompt_and_the_end_of_any_work_are_activity(home, tool, kind):
+    home.cli("activity", "touch", "--kind", kind, "--seen", "--bytes", 7, "--client-address", 'a"b')
+    for event, fields, counts in [
+        ("UserPromptSubmit", {}, True),
+        ("SubagentStart", {"agent_id": "a"}, False),
+        ("Stop", {}, True),
+        ("SubagentStop", {"agent_id": "a"}, True),
+        ("SessionEnd", {}, False),
+    ]:
+        before = datetime.now(UTC)
+        fire(home, event, tool=tool, **fields)
+        assert (last_activity(home, kind) >= before) == counts, event
+    stored = json.loads((home.activity / "local" / "host" / f"{kind}.json").read_text())
+    assert (stored["bytes"], stored["clients"]) == (7, {'a"b': {}})
+
+
+@pytest.mark.parametrize(
+    ("kind", "minutes"), [("shell", 30), ("monitor", 30), ("workflow", 120), ("a new kind", 120)]
+)
+def test_a_background_task_keeps_the_lease(home, kind, minutes):
+    tasks = [{"id": "t", "type": kind}, {"id": "u", "type": "subagent", "status": "completed"}]
+    before = datetime.now(UTC)
+    fire(home, "Stop", background_tasks=tasks)
+    [lease] = [json.loads(path.read_text()) for path in lease_files(home)]
+    began = datetime.fromisoformat(lease["expiresAt"]) - timedelta(minutes=minutes)
+    assert before <= began <= datetime.now(UTC)
+    assert overview(home)["backgroundTasks"] == 1
+
+
+def test_a_death_that_is_noticed_late_is_no_activity(home, agent):
+    agent().fire("UserPromptSubmit").kill()
+    prompted = last_activity(home)
+    assert overview(home)["endReason"] == "vanished"
+    assert last_activity(home) == prompted
 
 
 def test_the_lease_goes_with_the_agent_even_with_no_server(home, agent):

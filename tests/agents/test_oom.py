@@ -1,6 +1,5 @@
 """`oom` takes the kernel's own count of kills."""
 
-import json
 import os
 import re
 import signal
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.agents.support import expect, record, record_path, status
+from tests.agents.support import edit_memory, expect, overview, status
 from tests.harness import BIN, wait_for
 
 RUN = [BIN / "erun-status", "run", "--"]
@@ -41,9 +40,7 @@ def make_cgroup(name):
 def count_in_file(home, claude):
     """Has the hook take a file of the test's for its cgroup's counter."""
     counter = home.write("memory.events", "oom 0\noom_kill 0\n")
-    stored = record(home)
-    stored["erunStatus"] |= {"oomFile": str(counter), "oomKills": 0}
-    record_path(home).write_text(json.dumps(stored))
+    edit_memory(home, oomFile=str(counter), oomKills=0)
     claude.fire("PreToolUse")
     return counter
 
@@ -80,6 +77,11 @@ def test_the_server_reports_an_oom_kill(serve, starve):
 def test_so_does_a_server_that_starts_later(serve, starve):
     starve()
     expect(serve(), "s", "oom-killed")
+
+
+def test_and_a_reader_with_no_server(home, starve):
+    starve()
+    assert overview(home)["endReason"] == "oom"
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,30 @@
-"""The edge server reports what no hook does."""
+"""A session belongs to its processes, and what no hook reports is found all the same."""
 
 import json
 import os
 import signal
-import time
-from datetime import UTC, datetime
+import subprocess
 
 import pytest
 
 from tests.agents.support import (
-    UNSHARE,
+    CONTAINER,
+    edit_memory,
     expect,
+    fire,
     lease_files,
+    logged,
+    memory,
+    overview,
     record,
     record_path,
     report,
     shown,
     status,
 )
+from tests.harness import BIN, wait_for
 
-
-def edit_memory(home, **changes):
-    stored = record(home)
-    stored["erunStatus"] |= changes
-    record_path(home).write_text(json.dumps(stored))
+LONG_AGO = "2020-01-01T00:00:00Z"
 
 
 def test_a_killed_agent_has_exited_in_all_its_sessions(home, serve, agent):
@@ -37,6 +38,10 @@ def test_a_killed_agent_has_exited_in_all_its_sessions(home, serve, agent):
     gone = status(home, "busy")
     assert (gone["tool"], gone["reason"], gone.get("exitCode")) == ("claude", "exited", None)
     assert status(home, "cleared")["reason"] == "clear"
+    assert [overview(home, name)["endReason"] for name in ("busy", "cleared")] == [
+        "vanished",
+        "quit",
+    ]
     assert shown(server)["alive"] == "busy"
     assert [path.stem for path in lease_files(home)] == ["ai-session-alive"]
 
@@ -55,16 +60,92 @@ def test_it_finds_deaths_across_its_own_restart(serve, agent):
 
 def test_a_reused_pid_is_another_process(home, serve, agent):
     agent().fire("UserPromptSubmit")
-    edit_memory(home, pidStarted=record(home)["erunStatus"]["pidStarted"] - 1)
+    edit_memory(home, pidStarted=memory(home)["pidStarted"] + 1)
     expect(serve(), "s", "exited")
 
 
-def test_it_says_nothing_of_another_pid_namespace(home, serve, agent, swept):
-    agent([*UNSHARE, "--pid", "--fork", "--mount-proc"]).fire("UserPromptSubmit").quit()
-    assert record(home)["erunStatus"]["pidNamespace"] != os.stat("/proc/self/ns/pid").st_ino
-    server = serve()
-    swept(server)
-    assert shown(server)["s"] == "busy"
+@pytest.mark.parametrize(
+    "reader",
+    [[], ["statusline"], ["activity", "ai-session", "status"], ["activity", "status"]],
+    ids=str,
+)
+def test_with_no_server_each_reader_sees_a_death(home, agent, reader):
+    home.add_environment("local", "host", "type: host\n")
+    agent().fire("UserPromptSubmit").kill()
+    home.cli(*reader)
+    assert logged(home) == ["turn-start", "exit"]
+
+
+def test_and_one_that_waits_or_serves_mcp_sees_a_later_death(home, agent):
+    for session, command in [
+        ("w", ["wait", "--session", "w", "--until", "exited"]),
+        ("m", ["mcp"]),
+    ]:
+        witness, claude = (agent().fire("UserPromptSubmit", name) for name in ("witness", session))
+        witness.kill()
+        pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+        with subprocess.Popen([BIN / "erun-status", *command], env=home.env, **pipes) as reader:
+            wait_for(lambda: record(home, "witness")["event"] == "exit")
+            claude.kill()
+            wait_for(lambda name=session: record(home, name)["event"] == "exit")
+            reader.communicate(timeout=60)
+        assert reader.returncode == 0
+
+
+def test_a_second_terminal_does_not_end_the_first(home, agent):
+    first = agent().fire("UserPromptSubmit")
+    began = overview(home)["since"]
+    agent().fire("SessionStart", source="resume").fire("SessionEnd", reason="logout")
+    agent().fire("SessionStart", source="resume").fire("UserPromptSubmit").kill()
+    assert (status(home)["state"], overview(home)["since"]) == ("busy", began)
+    assert [json.loads(path.read_text())["pid"] for path in lease_files(home)] == [first.pid]
+    first.fire("SessionEnd", reason="logout")
+    assert logged(home) == ["turn-start", "exit"]
+
+
+def test_a_session_resumed_after_an_unseen_death_keeps_nothing_of_it(home, agent):
+    agent().fire("PermissionRequest", tool_name="Bash", agent_id="a").kill()
+    agent().fire("SessionStart", source="resume")
+    assert logged(home) == ["permission", "started"]
+    assert not lease_files(home)
+
+
+def test_a_session_in_another_pid_namespace_is_stale_and_left_alone(home, serve, agent, swept):
+    agent(CONTAINER).fire("UserPromptSubmit").quit()
+    assert memory(home)["pidNamespace"] != os.stat("/proc/self/ns/pid").st_ino
+    swept(serve())
+    assert (overview(home)["stale"], status(home)["state"]) == (True, "busy")
+
+
+def test_only_a_server_of_a_newer_namespace_ends_it_as_lost(home, agent):
+    """The agent's container is still there, as a sidecar's would be, so a later event revives it."""
+    claude = agent(CONTAINER).fire("UserPromptSubmit")
+    fire(home, "UserPromptSubmit", "host")
+    edit_memory(home, "host", pidNamespace=0xEFFFFFFC)
+    for name in ("s", "host"):
+        edit_memory(home, name, lastHook=LONG_AGO)
+    home.run(*["/usr/bin/env", *CONTAINER, BIN / "erun-status"])
+    assert record(home)["event"] == "turn-start"
+
+    listen = ["--grpc-listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"]
+    with subprocess.Popen([*CONTAINER, BIN / "erun-statusd", *listen], env=home.env) as server:
+        try:
+            wait_for(lambda: record(home)["event"] == "exit")
+            assert overview(home)["endReason"] == "lost"
+            assert record(home, "host")["event"] == "turn-start"
+            claude.fire("Stop")
+            assert overview(home)["waitReason"] == "finished"
+        finally:
+            server.kill()
+
+
+def test_a_pid_of_another_boot_is_not_taken_for_today_s(home, serve):
+    fire(home, "UserPromptSubmit")
+    edit_memory(home, boot="another", lastHook=LONG_AGO)
+    assert overview(home)["stale"]
+    expect(serve(), "s", "exited")
+    assert overview(home)["endReason"] == "lost"
+    assert not lease_files(home)
 
 
 def test_it_leaves_a_session_that_was_resumed_or_reported_since(home, serve, agent, swept):
@@ -85,54 +166,13 @@ def test_a_bound_server_leaves_other_environments(home, serve, agent, swept):
     assert record(home)["event"] == "turn-start"
 
 
-def claude_says(home, claude, state, session="s", ms=None):
-    ms = ms or time.time_ns() // 1_000_000 + 1
-    says = {"sessionId": session, "status": state, "statusUpdatedAt": ms}
-    home.write(f".claude/sessions/{claude.pid}.json", says)
+def test_a_server_logs_what_erun_writes_itself(home, serve, swept):
+    def put(event):
+        home.write(record_path(home), {"sessionId": "s", "event": event})
 
-
-def test_claude_s_status_file_counts_only_when_it_is_news(home, serve, agent, swept):
-    server = serve()
-    transcript = str(home.path / ".claude/projects/w/any.jsonl")
-    cases = {
-        "stale": {"state": "idle", "ms": 1},
-        "another session": {"state": "idle", "session": "other"},
-        "still asking": {"state": "waiting"},
-        "a new word": {"state": "pondering"},
-        "a new type": {"state": "idle", "ms": "today"},
-        "granted": {"state": "busy"},
-        "interrupted": {"state": "shell"},
-    }
-    for name, says in cases.items():
-        claude = agent().fire("PermissionRequest", name, transcript_path=transcript)
-        claude_says(home, claude, **{"session": name} | says)
-    swept(server)
-    expected = dict.fromkeys(cases, "permission") | {"granted": "busy", "interrupted": "finished"}
-    assert {name: shown(server)[name] for name in cases} == expected
-    assert len(lease_files(home)) == len(cases) - 1
-
-
-@pytest.mark.parametrize(
-    ("tool", "prompt", "outcome"),
-    [("codex", "UserPromptSubmit", "error"), ("gemini", "BeforeAgent", "finished")],
-)
-def test_a_transcript_ends_only_the_turn_that_it_names(
-    home, serve, agent, swept, tool, prompt, outcome
-):
-    def ending(turn):
-        if tool == "codex":
-            return {"payload": {"type": "task_complete", "turn_id": turn, "error": {}}}
-        now = datetime.now(UTC).isoformat()
-        return {"timestamp": now, "type": "info", "content": "Request cancelled."}
-
-    server = serve()
-    transcript = home.write("log.jsonl", "x" * 2_000_000 + f"\n{json.dumps(ending('t1'))}\n")
-    os.mkfifo(home.path / "fifo")
-    running = agent().fire(prompt, tool=tool, turn_id="t2", transcript_path=str(transcript))
-    running.fire(prompt, "fifo", tool, turn_id="t2", transcript_path=str(home.path / "fifo"))
-    with transcript.open("a", buffering=1) as lines:
-        print(json.dumps({"type": "user", "content": json.dumps(ending("t2"))}), file=lines)
-        swept(server)
-        assert shown(server)["s"] == "busy"
-        print(json.dumps(ending("t2")), file=lines)
-    expect(server, "s", outcome)
+    swept(serve())
+    before = logged(home)
+    for count, event in enumerate(["turn-start", "turn-end"], start=1):
+        put(event)
+        wait_for(lambda count=count: len(logged(home)) == len(before) + count)
+    assert logged(home)[len(before) :] == ["turn-start", "finished"]

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.agents.support import expect, lease_files, record, record_path, report, status
+from tests.agents.support import expect, lease_files, overview, record, record_path, report, status
 from tests.harness import BIN, wait_for
 
 RUN = [BIN / "erun-status", "run"]
@@ -31,6 +31,7 @@ def test_a_named_session_ends_though_it_fired_no_hook(home, code):
     ended = status(home)
     assert (ended["state"], ended["tool"]) == ("exited", "aider")
     assert ended["exitCode"] == result.returncode == code
+    assert overview(home)["endReason"] == ("crashed" if code else "quit")
 
 
 @pytest.mark.parametrize(("command", "code"), [("no-such-agent", 127), ("/etc/passwd", 126)])
@@ -77,7 +78,19 @@ def test_it_adds_the_code_to_an_exit_that_the_server_saw_first(home, serve, agen
     expect(server, "s", "exited")
     claude.process.send_signal(signal.SIGCONT)
     assert claude.quit() == -signal.SIGTERM
-    assert status(home)["exitCode"] == 143
+    assert (status(home)["exitCode"], overview(home)["endReason"]) == (143, "crashed")
+
+
+def test_its_end_is_not_that_of_another_terminal_s_process(home, agent):
+    agent().fire("UserPromptSubmit")
+    assert agent([*RUN, "--session", "s", "--"]).fire("SessionStart", source="resume").quit() == 0
+    assert (status(home)["state"], status(home).get("exitCode")) == ("busy", None)
+
+
+def test_it_says_when_a_tool_s_daemon_would_hide_the_sessions(home):
+    home.script("codex", "true")
+    assert "pass --no-daemon to codex" in home.cli("run", "--", "codex").stderr
+    assert home.cli("run", "--", "codex", "--no-daemon").stderr == ""
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGUSR1"])

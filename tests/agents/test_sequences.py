@@ -20,6 +20,10 @@ def turn(step, name):
     return step[0], step[1] | {"prompt_id": name, "turn_id": name}
 
 
+def shell(name, command):
+    return event(name, tool_name="run_shell_command", tool_input={"command": command})
+
+
 def notice(kind):
     return event("Notification", notification_type=kind)
 
@@ -59,7 +63,14 @@ SHARED = {
         *[PROMPT, PRE, call("PreToolUse", 4), ASK, call("PostToolUse", 4), "permission+"],
         *[POST, "busy+"],
     ],
-    "a refusal, then another call": [PROMPT, PRE, ASK, call("PreToolUse", 4), "busy+"],
+    "a call that starts while a dialog is open": [
+        *[PROMPT, PRE, ASK, call("PreToolUse", 4), "permission+", call("PostToolUse", 4)],
+        *["permission+", POST, "busy+"],
+    ],
+    "an input that another hook changed": [
+        *[PROMPT, PRE, call("PermissionRequest", 9), "permission+"],
+        *[call("PostToolUse", 9, tool_use_id="u1"), "busy+"],
+    ],
     "a refusal, then a prompt": [PROMPT, PRE, ASK, turn(PROMPT, "t2"), "busy+", STOP, "finished"],
     "a subagent outlives the turn": [
         *[PROMPT, A_START, STOP, "finished+", A_PRE, "finished+", A_ASK, "permission+"],
@@ -87,6 +98,7 @@ CLAUDE = {
     "a plan": [PROMPT, call("PreToolUse", tool="ExitPlanMode"), "question+"],
     "an elicitation": [
         *[PROMPT, PRE, event("Elicitation"), notice("elicitation_dialog"), "question+"],
+        *[call("PreToolUse", 4), call("PostToolUse", 4), "question+"],
         *[event("ElicitationResult"), "busy+"],
     ],
     "a notice of a permission": [PROMPT, PRE, notice("permission_prompt"), "permission+"],
@@ -97,7 +109,8 @@ CLAUDE = {
     ],
     "background tasks": [
         *[PROMPT, event("Stop", background_tasks=[{"type": "subagent"}]), "finished+"],
-        *[PROMPT, event("Stop", background_tasks=[{"type": "shell"}]), "finished"],
+        *[PROMPT, event("Stop", background_tasks=[{"type": "shell"}]), "finished+"],
+        *[PROMPT, event("Stop", background_tasks=[]), "finished"],
     ],
     "one subagent ends while another asks": [
         *[PROMPT, A_PRE, A_ASK, STOP],
@@ -114,6 +127,12 @@ GEMINI = {
     "a whole session": [
         *[START, "started", BEGIN, "busy+", BEFORE, notice("ToolPermission"), "permission+"],
         *[AFTER, "busy+", FINISH, "finished", END, END, "exited"],
+    ],
+    "a notice names its command": [
+        *[BEGIN, shell("BeforeTool", "rm x"), shell("BeforeTool", "ls")],
+        *[event("Notification", notification_type="ToolPermission", details={"command": "rm x"})],
+        *[shell("BeforeTool", "pwd"), shell("AfterTool", "pwd"), "permission+"],
+        *[shell("AfterTool", "rm x"), "busy+"],
     ],
     "a straggler": [BEGIN, BEFORE, FINISH, AFTER, "finished", BEGIN, "busy+"],
     "compression": [BEGIN, event("PreCompress"), "busy+"],

@@ -1,5 +1,6 @@
 """The file store under kills, bad disks, its limit, and erun's own writes."""
 
+import fcntl
 import json
 import random
 import subprocess
@@ -14,6 +15,9 @@ from tests.agents.support import (
     SESSIONS,
     UNSHARE,
     fire,
+    logged,
+    memory,
+    memory_path,
     payload,
     record,
     record_path,
@@ -28,8 +32,9 @@ REPORT = [BIN / "erun-status", "activity", "ai-session", "report"]
 def report_until_killed(home, number):
     """Sends numbered reports, each of which names its number in its exit reason or project."""
     session, chance = f"s{number}", random.Random(number)
-    delay, stored, outcomes = 0.005, record(home, session), []
     by_hook = number >= 2
+    path = (memory_path if by_hook else record_path)(home, session)
+    delay, stored, outcomes = 0.005, json.loads(path.read_text()), []
     while min(outcomes.count(True), outcomes.count(False)) < (40 if by_hook else 8):
         mark = f"n{len(outcomes)}"
         command = [*REPORT, "--session", session, "--event", "notify", "--exit-reason", mark]
@@ -46,11 +51,11 @@ def report_until_killed(home, number):
         assert reporter.wait() in (0, -9)
         outcomes.append(acknowledged := reporter.returncode == 0)
         delay *= 0.8 if acknowledged else 1.25  # Towards the end of its life, where it writes.
-        before, stored = stored, record(home, session)
-        if mark not in (stored.get("exitReason"), stored.get("erunStatus", {}).get("project")):
+        before, stored = stored, json.loads(path.read_text())
+        if mark not in (stored.get("exitReason"), stored.get("project")):
             assert not acknowledged
             assert stored == before
-        assert stored["tool"] == "claude"
+        assert stored["tool"] == record(home, session)["tool"] == "claude"
 
 
 def test_eight_reporters_killed_at_random(home, serve):
@@ -90,7 +95,51 @@ def test_eight_reporters_killed_at_random(home, serve):
 def test_hooks_at_once_lose_none_of_each_other_s_events(home):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: fire(home, "SubagentStart", agent_id=f"a{n}"), range(64)))
-    assert len(record(home)["erunStatus"]["subagents"]) == 64
+    assert len(memory(home)["tasks"]) == 64
+
+
+def digest(text):
+    number = 2166136261
+    for byte in text.encode():
+        number = (number ^ byte) * 16777619 % 2**32
+    return number
+
+
+def test_a_suspended_writer_holds_up_only_its_own_session(home, serve):
+    """Holds every lock that a hook of session `held` may be suspended with."""
+    fire(home, "UserPromptSubmit", "held")
+    fire(home, "UserPromptSubmit")
+    names = [
+        "ai-sessions/held.json",
+        "ai-sessions.index",
+        "cli.json",
+        "leases/ai-session-held.json",
+    ]
+    server = serve()
+    with memory_path(home).with_name("locks").open("w") as locks:
+        for name in names:
+            fcntl.lockf(locks, fcntl.LOCK_EX, 1, digest(name))
+        fire(home, "Stop")
+        fire(home, "UserPromptSubmit", "new")
+        server.report("host", "reported", "notify")
+        assert logged(home)[2:] == ["finished", "turn-start", "notify"]
+        activity = json.loads((home.activity / "local/host/cli.json").read_text())
+        assert activity["lastActivity"] == record(home, "new")["at"]
+
+        fire(home, "Stop", "held")
+        assert "another process holds" in (home.path / "cache/erun-status/hook.log").read_text()
+        refused = server.http("POST", SESSIONS, {"sessionId": "held", "event": "notify"})
+        assert "another process holds" in refused.json["message"]
+    assert status(home, "held")["state"] == "busy"
+
+
+def test_the_folder_of_sessions_may_be_a_mount_of_its_own(home):
+    folder = record_path(home).parent
+    folder.mkdir(parents=True)
+    script = 'mount -t tmpfs own "$0" && for e in notify exit; do "$@" --event $e; done; cat "$0"/* && ls -A "$0"'
+    command = [*UNSHARE, "--mount", "sh", "-ec", script, folder, *REPORT, "--session", "s"]
+    stored, listed = home.run("/usr/bin/env", *command).stdout.rsplit("}", 1)
+    assert (json.loads(stored + "}")["event"], listed.split()) == ("exit", ["s.json"])
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 // What the edge observes: erun's files, idle policies and helm's output.
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,7 +22,6 @@
 #include "server/base/attempt.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
-#include "server/home/json.h"
 #include "server/home/lease.h"
 #include "server/home/session_record.h"
 #include "server/observe/config_files.h"
@@ -126,13 +128,13 @@ void CheckHome(std::string_view name, std::string_view text) {
 }
 
 // What a record's parser accepts is written back as JSON that reads the same.
-template <typename Parse>
-void CheckRecord(std::string_view text, Parse parse) {
+template <typename Parse, typename Write>
+void CheckRecord(std::string_view text, Parse parse, Write write) {
   const auto record = Attempt([&] { return parse(text); });
   if (!record.ok()) return;
-  const std::string written = record->Json();
-  CHECK(IsUtf8(written));
-  CHECK_EQ(parse(written).Json(), written);
+  const std::string written = std::invoke(write, *record);
+  CHECK(simdjson::validate_utf8(written));
+  CHECK_EQ(std::invoke(write, parse(written)), written);
 }
 
 v1::IdleMarker HoursAt(const IdlePolicy& policy, int64_t second) {
@@ -149,11 +151,15 @@ void Files(std::string_view input) {
       absl::StrSplit(input, absl::MaxSplits('\n', 1));
   const auto [name, text] = parts;
   if (name == "lease") {
-    CheckRecord(text, Lease::Parse);
+    CheckRecord(text, Lease::Parse, &Lease::Json);
   } else if (name == "session") {
-    CheckRecord(text, [](std::string_view json) {
-      return SessionRecord::Parse("s1", json);
-    });
+    CheckRecord(
+        text,
+        [](std::string_view json) {
+          return SessionRecord::ParseErunFile("s1", json);
+        },
+        &SessionRecord::ErunFile);
+    CheckRecord(text, SessionRecord::ParseOurFile, &SessionRecord::OurFile);
   } else if (name == "usage") {
     stored::UsageHistory history;
     if (!json::Decode(text, &history).ok() || history.samples().empty()) return;
@@ -185,7 +191,7 @@ void Policy(std::string_view input) {
       config, [](std::string_view) { return absl::UTCTimeZone(); });
   if (!policy.ok()) {
     CHECK(policy.status().message().starts_with("idle."));
-    CHECK(IsUtf8(policy.status().message()));
+    CHECK(simdjson::validate_utf8(policy.status().message()));
     return;
   }
   CHECK_GT(policy->timeout, absl::ZeroDuration());

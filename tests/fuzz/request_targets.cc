@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -20,11 +21,11 @@
 #include "absl/strings/str_split.h"
 #include "erun/status/v1/service.json.h"
 #include "proto/runtime/decoder.h"
+#include "server/agents/payload.h"
+#include "server/agents/session_rules.h"
 #include "server/agents/tools/tools.h"
-#include "server/agents/tracker.h"
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
-#include "server/home/json.h"
 #include "server/service/edge/edge_backend.h"
 #include "server/transport/gateway/router.h"
 #include "server/transport/http/http_request.h"
@@ -39,7 +40,8 @@ using google::protobuf::Message;
 // A refusal blames the caller, in words that can be sent.
 void CheckRefusal(const absl::Status& status) {
   CHECK_EQ(KindOf(status).http_status / 100, 4) << status;
-  CHECK(!status.message().empty() && IsUtf8(status.message())) << status;
+  CHECK(!status.message().empty() && simdjson::validate_utf8(status.message()))
+      << status;
 }
 
 // What was decoded can be written, and reads back the same.
@@ -165,7 +167,7 @@ void Json(std::string_view input) {
   out.String(input);
   simdjson::dom::parser parser;
   const std::string_view text = parser.parse(std::string(out.json()));
-  CHECK(text == input || !IsUtf8(input));
+  CHECK(text == input || !simdjson::validate_utf8(input));
 }
 
 void Http(std::string_view input) {
@@ -206,27 +208,26 @@ void Mcp(std::string_view input) {
 
 void Hook(std::string_view input) {
   for (const agents::Agent* agent : agents::Agents()) {
-    std::optional<SessionRecord> last;
+    SessionRecord record = {.id = "s"};
     Instant now = {1'800'000'000, 0};
     for (const std::string_view line : absl::StrSplit(input, '\n')) {
-      const auto payload =
+      auto payload =
           Attempt([&] { return agents::Payload::Parse(*agent, line); });
-      if (!payload.ok() || payload->kind == agents::EventKind::kNone) continue;
-      ++now.seconds;
-      const std::optional<SessionRecord> record =
-          agents::Track(last, *payload, now);
-      const bool by_main_agent = payload->call.subagent.empty();
-      if (by_main_agent && payload->kind == agents::EventKind::kPrompt) {
-        CHECK(record && record->IsBusy()) << line;
+      if (!payload.ok()) continue;
+      agents::AgentEvent& event = payload->event;
+      event.at = now = now + std::chrono::seconds(1);
+      const bool applied = agents::ApplyEvent(event, record);
+      const bool by_main_agent = !event.IsBySubagent();
+      if (by_main_agent && event.kind == agents::EventKind::kPrompt) {
+        CHECK(applied && agents::LeaseFor(record, now)) << line;
       }
-      if (!record) continue;
-      CHECK_EQ(record->IsOver(), payload->kind == agents::EventKind::kExit);
+      if (!applied) continue;
+      CHECK_EQ(record.IsOver(), event.kind == agents::EventKind::kExit);
       // The next hook knows only what the file says.
-      const std::string file = record->Json();
+      const std::string file = record.OurFile();
       simdjson::dom::parser parser;
       CHECK(parser.parse(file).is_object()) << file;
-      last = SessionRecord::Parse(record->id, file);
-      CHECK(last == record) << file;
+      CHECK(SessionRecord::ParseOurFile(file) == record) << file;
     }
   }
 }

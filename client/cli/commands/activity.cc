@@ -19,6 +19,7 @@
 #include "client/cli/render/print.h"
 #include "erun/status/v1/service.json.h"
 #include "proto/runtime/decoder.h"
+#include "server/agents/reaper.h"
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
 #include "server/base/proto_time.h"
@@ -191,6 +192,8 @@ absl::StatusOr<std::vector<v1::Lease>> HeldLeases(const Invocation& in,
     if (!idle.ok()) return idle.status();
     return std::vector(idle->leases().begin(), idle->leases().end());
   }
+  const Target target = in.LocalTarget();
+  agents::ReapOnce({target.tenant, target.environment});
   const absl::StatusOr<std::vector<Lease>> held =
       Attempt([&] { return LeasesOf(in).List(ToInstant(now)); });
   if (!held.ok()) return held.status();

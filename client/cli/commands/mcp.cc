@@ -7,6 +7,7 @@
 #include "client/cli/commands/edge_flags.h"
 #include "client/cli/connect/client.h"
 #include "erun/status/v1/service.json.h"
+#include "server/agents/reaper.h"
 #include "server/service/service.h"
 #include "server/transport/mcp/mcp_stdio.h"
 
@@ -17,6 +18,8 @@ absl::Status Mcp(Invocation& in) {
   absl::StatusOr<EdgeOptions> options = OptionsOf(in);
   if (!options.ok()) return options.status();
   options->bound = in.NamedTarget();
+  const agents::Reaper reaper(
+      {{options->bound.tenant, options->bound.environment}});
   Service service(NewEdgeBackend(*std::move(options)));
   ServeMcpOnStdio(service);
   service.Stop();

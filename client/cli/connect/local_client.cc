@@ -5,12 +5,14 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "google/protobuf/arena.h"
+#include "server/agents/reaper.h"
 #include "server/auth/caller.h"
 #include "server/service/call.h"
 #include "server/service/service.h"
@@ -43,12 +45,13 @@ class Alarm {
 class LocalClient final : public Client {
  public:
   explicit LocalClient(EdgeOptions options)
-      : service_(NewEdgeBackend(std::move(options))) {}
+      : bound_(options.bound), service_(NewEdgeBackend(std::move(options))) {}
   ~LocalClient() override { service_.Stop(); }
 
   absl::Status Invoke(const json::Method& method,
                       const google::protobuf::Message& request,
                       google::protobuf::Message* response) override {
+    if (method.scope == "erun:read") StartReaper();
     google::protobuf::Arena arena;
     google::protobuf::Message* answer = response->New(&arena);
     std::promise<absl::Status> outcome;
@@ -65,6 +68,7 @@ class LocalClient final : public Client {
   absl::Status Watch(const v1::WatchRequest& request, absl::Time deadline,
                      const std::function<bool(const v1::WatchResponse&)>&
                          keep_going) override {
+    StartReaper();
     Alarm alarm;
     const auto stream = service_.Watch(call_, request, [&] { alarm.Ring(); });
     if (!stream.ok()) return stream.status();
@@ -81,6 +85,14 @@ class LocalClient final : public Client {
   }
 
  private:
+  // There may be no server to notice a death or an interrupt.
+  void StartReaper() {
+    if (reaper_) return;
+    reaper_.emplace(agents::ReaperOptions{{bound_.tenant, bound_.environment}});
+  }
+
+  const Target bound_;
+  std::optional<agents::Reaper> reaper_;
   const Call call_ = {.caller = Caller::Unrestricted()};
   Service service_;
 };

@@ -16,7 +16,7 @@ std::optional<LastEvent> FindLastEvent(std::string_view tool,
     const SessionFiles files(ActivityFolder(target));
     for (const std::string& id : files.Ids()) {
       const std::optional<SessionRecord> record = files.ReadOrSkip(id);
-      if (record && record->memory && record->at && record->tool == tool &&
+      if (record && record->IsHooked() && record->at && record->tool == tool &&
           (!last || last->at < *record->at)) {
         last = {target, record->id, record->event, *record->at};
       }

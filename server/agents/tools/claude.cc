@@ -1,5 +1,10 @@
+#include <algorithm>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "server/agents/payload.h"
 #include "server/agents/tools/tools.h"
 
 namespace erun::status::agents {
@@ -22,7 +27,7 @@ constexpr Mapping kMappings[] = {
     {"PostToolUse", kToolEnd},
     {"PostToolUseFailure", kTurnEnd, "is_interrupt", "true"},
     {"PostToolUseFailure", kToolEnd},
-    {"Notification", kStillWaiting, kNotice, "permission_prompt"},
+    {"Notification", kPermission, kNotice, "permission_prompt"},
     {"Notification", kQuestion, kNotice, "elicitation_dialog"},
     {"Notification", kQuestion, kNotice, "elicitation_url_dialog"},
     {"Notification", kQuestion, kNotice, "quota_auto_resume_stale"},
@@ -36,6 +41,83 @@ constexpr Mapping kMappings[] = {
     {"SubagentStop", kSubagentEnd},
     {"SessionEnd", kExit},
 };
+
+constexpr Borrower kBorrowers[] = {
+    {"devin", "DEVIN_PROJECT_DIR"},
+    {"grok", "GROK_HOOK_EVENT"},
+};
+
+std::vector<Task> BackgroundTasks(const JsonObject& payload) {
+  std::vector<Task> tasks;
+  for (const JsonObject& task : payload.Objects("background_tasks")) {
+    const std::string_view status = task.Text("status");
+    if (status == "completed" || status == "failed" || status == "killed") {
+      continue;
+    }
+    const std::string_view type = task.Text("type");
+    const std::string_view kind = type == "subagent" ? kSubagentTask
+                                  : type == "shell" || type == "monitor"
+                                      ? kShellTask
+                                      : kOtherTask;
+    tasks.push_back({std::string(kind), ShortString(task, "id")});
+  }
+  return tasks;
+}
+
+void ReadMore(const JsonObject& payload, AgentEvent& event) {
+  // Cursor runs these hooks too, but too few of them to tell its state.
+  if (!payload.Text("cursor_version").empty()) event.kind = kNone;
+  if (payload.Text("hook_event_name").starts_with("Elicitation")) {
+    event.call.id = "elicitation " + ShortString(payload, "mcp_server_name");
+  }
+  if (payload.TypeOf("background_tasks") != JsonObject::Type::kNull) {
+    event.tasks = BackgroundTasks(payload);
+  }
+}
+
+// HOME/sessions/PID.json, beside HOME/projects/NAME/SESSION.jsonl.
+std::string StatusFile(const AgentProcess& process) {
+  const size_t home = process.transcript.rfind("/projects/");
+  if (home == std::string::npos) return "";
+  return process.transcript.substr(0, home) + "/sessions/" +
+         std::to_string(process.id.pid) + ".json";
+}
+
+// The file speaks of subagents and shells, and not of other tasks.
+std::vector<Task> TasksAtRest(std::vector<Task> tasks, bool shells_run) {
+  std::erase_if(tasks, [&](const Task& task) {
+    return task.kind == kSubagentTask || (task.IsShell() && !shells_run);
+  });
+  if (shells_run && std::ranges::none_of(tasks, &Task::IsShell)) {
+    tasks.push_back({std::string(kShellTask)});
+  }
+  return tasks;
+}
+
+std::vector<AgentEvent> ReadStatusFile(const OwnFile& file) {
+  const JsonObject json(file.text);
+  const std::optional<int64_t> ms = json.Integer("statusUpdatedAt");
+  if (json.String("sessionId") != file.session_id || !ms) return {};
+  const Instant since = {*ms / 1000, *ms % 1000 * 1'000'000};
+  const std::string status = json.String("status");
+  if (status == "idle" || status == "shell") {
+    return {{.kind = kAtRest,
+             .at = since,
+             .tasks = TasksAtRest(file.process.tasks, status == "shell")}};
+  }
+  if (status == "busy") {
+    const AgentEvent no_dialog = {.kind = kNoDialog, .at = file.HeldAt(since)};
+    // It is also "busy" while only a subagent works.
+    if (file.process.HasAgentTasks()) return {no_dialog};
+    return {no_dialog, {.kind = kInTurn, .at = no_dialog.at}};
+  }
+  // It also waits for dialogs that the person opened, such as /config.
+  const std::string cause = json.String("waitingFor");
+  if (status != "waiting" || since <= file.process.last_hook) return {};
+  if (cause == "input needed") return {{.kind = kQuestion, .at = since}};
+  if (cause != "permission prompt" && !cause.ends_with(" request")) return {};
+  return {{.kind = kPermission, .at = since}};
+}
 
 constexpr Place kSettings = {"~/.claude/settings.json", "CLAUDE_CONFIG_DIR",
                              "settings.json"};
@@ -70,7 +152,11 @@ extern constexpr Agent kClaude = {
     .name = "claude",
     .mappings = kMappings,
     .turn_field = "prompt_id",
+    .read_more = ReadMore,
+    .own_file = StatusFile,
+    .read_own_file = ReadStatusFile,
     .pid_variable = "CLAUDE_PID",
+    .borrowers = kBorrowers,
     .settings = {.title = "Claude Code",
                  .file = kSettings,
                  .takes_byte_order_mark = true,

@@ -1,4 +1,7 @@
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "server/agents/tools/tools.h"
 
@@ -21,6 +24,95 @@ constexpr Mapping kMappings[] = {
     {"SubagentStop", kSubagentEnd},
     {"SessionEnd", kExit},
 };
+
+JsonObject PayloadOf(const JsonObject& line) {
+  return line.Object("payload").value_or(JsonObject());
+}
+
+struct CallOutcome {
+  bool returned = false;  // The model has its result, or its refusal.
+  bool runs_on = false;   // Its command outlasted the call, and has not ended.
+};
+
+CallOutcome OutcomeOf(const std::string& id, const OwnFile& file) {
+  CallOutcome outcome;
+  if (id.empty()) return outcome;
+  bool completed = false;
+  for (const JsonObject& line : file.LinesWith(id)) {
+    const JsonObject payload = PayloadOf(line);
+    if (payload.Text("type").ends_with("call_output") &&
+        payload.Text("call_id") == id) {
+      const std::string_view output = payload.Text("output");
+      outcome = {true, output.substr(0, output.find("\nOutput:"))
+                               .find("\nProcess running with session ID") !=
+                           output.npos};
+    } else if (payload.Text("type") == "item_completed") {
+      completed |=
+          payload.Object("item").value_or(JsonObject()).Text("id") == id;
+    }
+  }
+  return completed ? CallOutcome{.returned = true} : outcome;
+}
+
+// No hook follows a call that was refused, or whose command runs on.
+void ReadCalls(const OwnFile& file, std::vector<AgentEvent>& events) {
+  for (const OpenCall& call : file.process.calls) {
+    if (const CallOutcome outcome = OutcomeOf(call.id, file);
+        outcome.returned) {
+      events.push_back({.kind = outcome.runs_on ? kShellStart : kToolEnd,
+                        .at = file.now,
+                        .call = call,
+                        .shell = {std::string(kShellTask), call.id}});
+    }
+  }
+  for (const Task& task : file.process.tasks) {
+    if (!task.IsShell()) continue;
+    if (const CallOutcome outcome = OutcomeOf(task.id, file);
+        outcome.returned && !outcome.runs_on) {
+      events.push_back({.kind = kShellEnd, .at = file.now, .shell = task});
+    }
+  }
+}
+
+// No hook follows a turn that fails, or whose prompt another hook refused. Nor
+// does one say that another hook refused a turn's end.
+void ReadTurn(const OwnFile& file, std::vector<AgentEvent>& events) {
+  struct Mark {
+    std::optional<Instant> at;
+    std::string turn;
+    EventKind kind = kNone;
+  } last;
+  for (const char* word :
+       {"task_started", "HookPrompt", "turn_aborted", "task_complete"}) {
+    for (const JsonObject& line :
+         file.LinesWith('"' + std::string(word) + '"')) {
+      const JsonObject payload = PayloadOf(line);
+      const JsonObject said = payload.Object("item").value_or(payload);
+      const std::string_view type = said.Text("type");
+      if (type != word || line.Time("timestamp") < last.at) continue;
+      last = {line.Time("timestamp"), payload.String("turn_id"),
+              type == "task_started" || type == "HookPrompt" ? kInTurn
+              : payload.Text("error").empty()                ? kTurnEnd
+                                                             : kTurnError};
+    }
+  }
+  const AgentProcess& process = file.process;
+  const bool is_ours = last.turn == process.turn;
+  if (last.kind == kInTurn && (is_ours || last.at > process.turn_changed)) {
+    events.push_back(
+        {.kind = kInTurn, .at = file.HeldAt(last.at), .turn = last.turn});
+  } else if (last.kind != kNone && last.kind != kInTurn && is_ours &&
+             process.IsInTurn()) {
+    events.push_back({.kind = last.kind, .at = last.at.value_or(file.now)});
+  }
+}
+
+std::vector<AgentEvent> ReadTranscript(const OwnFile& file) {
+  std::vector<AgentEvent> events;
+  ReadCalls(file, events);
+  ReadTurn(file, events);
+  return events;
+}
 
 constexpr Place kConfig = {"~/.codex/config.toml", "CODEX_HOME", "config.toml"};
 constexpr Layer kLayers[] = {
@@ -45,6 +137,10 @@ extern constexpr Agent kCodex = {
     .name = "codex",
     .mappings = kMappings,
     .turn_field = "turn_id",
+    .own_file = [](const AgentProcess& process) { return process.transcript; },
+    .read_own_file = ReadTranscript,
+    .activity_kind = "codex",
+    .no_daemon_flag = "--no-daemon",
     .settings = {
         .title = "Codex",
         .file = {"~/.codex/hooks.json", "CODEX_HOME", "hooks.json"},

@@ -1,6 +1,13 @@
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "server/agents/tools/tools.h"
+#include "server/home/file_lock.h"
 
 namespace erun::status::agents {
 namespace {
@@ -15,10 +22,85 @@ constexpr Mapping kMappings[] = {
     {"BeforeTool", kQuestion, "tool_name", "ask_user"},
     {"BeforeTool", kToolStart},
     {"AfterTool", kToolEnd},
-    {"Notification", kStillWaiting, kNotice, "ToolPermission"},
+    {"Notification", kPermission, kNotice, "ToolPermission"},
     {"AfterAgent", kTurnEnd},
     {"SessionEnd", kExit},
 };
+
+// Its calls have no ids, and its notice of a permission names only a command.
+int64_t DigestOfCommand(const JsonObject& json, std::string_view key) {
+  const JsonObject input = json.Object(key).value_or(JsonObject());
+  return input.Text("command").empty() ? 0 : Digest(input.Text("command"));
+}
+
+void ReadMore(const JsonObject& payload, AgentEvent& event) {
+  if (const int64_t digest = DigestOfCommand(
+          payload, event.kind == kPermission ? "details" : "tool_input")) {
+    event.call.input_digest = digest;
+  }
+  if (event.kind != kToolEnd || event.call.tool != "run_shell_command") return;
+  const JsonObject response =
+      payload.Object("tool_response").value_or(JsonObject());
+  constexpr std::string_view kMoved = "Command moved to background (PID: ";
+  const std::string_view shown = response.Text("returnDisplay");
+  if (!shown.starts_with(kMoved)) return;
+  event.kind = kShellStart;
+  event.shell.kind = kShellTask;
+  std::from_chars(shown.data() + kMoved.size(), shown.data() + shown.size(),
+                  event.shell.pid);
+}
+
+// No hook follows a call that the person refused.
+void ReadCalls(const OwnFile& file, std::vector<AgentEvent>& events) {
+  if (file.process.OldestWait() == nullptr) return;
+  std::vector<JsonObject> settled;
+  for (const JsonObject& line : file.LinesWith("\"toolCalls\"")) {
+    for (JsonObject& call : line.Objects("toolCalls")) {
+      if (call.Text("status") == "cancelled" ||
+          call.Text("status") == "error") {
+        settled.push_back(std::move(call));
+      }
+    }
+  }
+  for (const OpenCall& call : file.process.calls) {
+    const auto settles = [&](const JsonObject& logged) {
+      const int64_t digest = DigestOfCommand(logged, "args");
+      return logged.Text("name") == call.tool &&
+             logged.Time("timestamp") > call.asked &&
+             call.input_digest ==
+                 (digest != 0 ? digest : Digest(logged.Text("args")));
+    };
+    if (call.asked && std::ranges::any_of(settled, settles)) {
+      events.push_back({.kind = kToolEnd, .at = file.now, .call = call});
+    }
+  }
+}
+
+// No hook follows an interrupt, or a prompt that another hook refused.
+void ReadTurn(const OwnFile& file, std::vector<AgentEvent>& events) {
+  for (const char* start : {"Request cancelled.", "Agent execution blocked",
+                            "Agent execution stopped"}) {
+    for (const JsonObject& line : file.LinesWith(start)) {
+      const std::optional<Instant> at = line.Time("timestamp");
+      if ((line.Text("type") == "info" || line.Text("type") == "warning") &&
+          line.Text("content").starts_with(start) &&
+          at > file.process.turn_changed) {
+        return events.push_back({.kind = kTurnEnd, .at = *at});
+      }
+    }
+  }
+}
+
+std::vector<AgentEvent> ReadTranscript(const OwnFile& file) {
+  std::vector<AgentEvent> events;
+  ReadCalls(file, events);
+  ReadTurn(file, events);
+  return events;
+}
+
+std::string Transcript(const AgentProcess& process) {
+  return process.IsInTurn() ? process.transcript : "";
+}
 
 constexpr Place kSettings = {"~/.gemini/settings.json", "GEMINI_CLI_HOME",
                              ".gemini/settings.json"};
@@ -39,6 +121,9 @@ constexpr std::string_view kWithoutMatcher[] = {"BeforeAgent", "AfterAgent",
 extern constexpr Agent kGemini = {
     .name = "gemini",
     .mappings = kMappings,
+    .read_more = ReadMore,
+    .own_file = Transcript,
+    .read_own_file = ReadTranscript,
     .settings = {
         .title = "Gemini CLI",
         .file = kSettings,

@@ -1,0 +1,67 @@
+#include "client/cli/commands/run.h"
+
+#include <iostream>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "client/cli/child.h"
+#include "server/agents/run.h"
+#include "server/base/attempt.h"
+#include "server/base/text.h"
+#include "server/home/paths.h"
+#include "server/home/session_id.h"
+
+namespace erun::status::cli {
+namespace {
+
+void Warn(std::string_view message) {
+  if (!message.empty())
+    std::cerr << "erun-status: " << Printable(message) << '\n';
+}
+
+absl::Status Run(Invocation& in) {
+  const Target target = in.LocalTarget();
+  const std::string session(Trim(in.Text("--session")));
+  absl::Status usable = Attempt([&] {
+    if (in.Has("--session")) CheckSessionId(session);
+    CheckTarget(target);
+  });
+  if (!usable.ok()) return usable;
+
+  Warn(agents::RunWarning(in.List("COMMAND")));
+  const agents::Run run(in.target);
+  const ChildEnd end = RunChild(in.List("COMMAND"));
+
+  // Whatever fails here, the exit status stays the command's.
+  Warn(end.not_started.message());
+  Warn(Attempt([&] { run.EndHookedSessions(end); }).message());
+  if (!session.empty()) {
+    Warn(Attempt([&] { run.EndSession(target, session, end); }).message());
+  }
+  if (end.signal != 0) DieOf(end.signal);
+  in.exit_status = end.code;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Commands RunCommands() {
+  return {
+      {.name = "run",
+       .summary = "Run an agent, and report how it ended",
+       .details =
+           "The terminal, signals and exit status pass through. Each session "
+           "whose hooks\nfired under the command gets its exit code, and "
+           "`oom` if the kernel killed it\nfor lack of memory.\n\nExample:\n"
+           "  erun-status run -- claude --continue",
+       .flags = {{"--session", "ID",
+                  "Report this session's exit too, even if no hook fires"},
+                 {"COMMAND", "", "The command and its arguments, after --",
+                  Flag::kList, true}},
+       .action = Run,
+       .local_only = true},
+  };
+}
+
+}  // namespace erun::status::cli

@@ -1,0 +1,136 @@
+#include "server/agents/run.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "server/agents/evidence.h"
+#include "server/agents/tools/tools.h"
+#include "server/agents/tracker.h"
+#include "server/home/paths.h"
+
+namespace erun::status::agents {
+namespace {
+
+using std::chrono::steady_clock;
+
+// It does if it was sent to the background, or is a daemon. Where only shells
+// ran the hook, it took this process for the agent.
+bool Lives(const AgentProcess& process) {
+  return IsVisible(process.id) && process.id.pid != getpid() &&
+         !HasEnded(process.id);
+}
+
+bool WasOomKilled(const AgentProcess& process, bool had_ended,
+                  const CommandEnd& end) {
+  // A launcher, such as Gemini's, may fail in its own way when the agent dies.
+  const bool launcher_failed = end.code != 0 && !had_ended &&
+                               process.id.pid > 0 && process.id.pid != end.pid;
+  if (end.code != 128 + SIGKILL && !launcher_failed) return false;
+  // The hook knows better if the agent was in a cgroup other than ours.
+  const bool moved =
+      !process.oom.file.empty() && process.oom.file != end.oom.file();
+  return moved ? OomWatch(process.oom).SawKill() : end.oom.SawKill();
+}
+
+AgentEvent EndOf(const AgentProcess& process, const SessionRecord& record,
+                 const CommandEnd& end) {
+  // The reaper's word that it vanished is no word of the agent's own.
+  const bool had_ended = record.IsOver() && record.end_reason == kQuit;
+  return {
+      .kind = EventKind::kGone,
+      .at = Instant::Now(),
+      .process = process.id,
+      .exit_reason = WasOomKilled(process, had_ended, end) ? kOomReason : "",
+      .exit_code = end.code};
+}
+
+}  // namespace
+
+Run::Run(const Target& target)
+    : name_(std::to_string(getpid()) + '@' + began_.Format()) {
+  const auto set = [](const char* variable, const std::string& value) {
+    if (!value.empty()) setenv(variable, value.c_str(), /*replace=*/1);
+  };
+  set(kRunVariable, name_);
+  set("ERUN_TENANT", target.tenant);
+  set("ERUN_ENVIRONMENT", target.environment);
+}
+
+void Run::EndHookedSessions(const CommandEnd& end) const {
+  const auto is_ours = [&](const AgentProcess& process) {
+    return process.run == name_;
+  };
+  const auto ends = [&](const SessionRecord& record) {
+    std::vector<AgentEvent> events;
+    for (const AgentProcess& process : record.processes) {
+      if (is_ours(process) && (record.IsOver() || !Lives(process))) {
+        events.push_back(EndOf(process, record, end));
+      }
+    }
+    return events;
+  };
+  const auto deadline = steady_clock::now() + std::chrono::seconds(1);
+  // A hook may have been told any environment, so this looks in all.
+  for (const Target& target : ActivityTargets()) {
+    const Tracker tracker(target);
+    for (const std::string& id : tracker.files().Ids()) {
+      const std::optional<SessionRecord> seen = tracker.files().ReadOrSkip(id);
+      if (!seen || std::ranges::none_of(seen->processes, is_ours)) continue;
+      // A launcher's own child may take a moment to follow it.
+      while (ends(*seen).empty() && steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      }
+      tracker.Observe(id, ends);
+    }
+  }
+}
+
+void Run::EndSession(const Target& target, const std::string& id,
+                     const CommandEnd& end) const {
+  const Tracker tracker(target);
+  bool ended_before = false;
+  tracker.Observe(id, [&](const SessionRecord& record) {
+    ended_before = record.IsOver() && record.at < began_;
+    std::vector<AgentEvent> events;
+    if (ended_before) return events;
+    if (!record.IsHooked()) events.push_back(EndOf({}, record, end));
+    for (const AgentProcess& process : record.processes) {
+      if (record.IsOver() || !Lives(process))
+        events.push_back(EndOf(process, record, end));
+    }
+    return events;
+  });
+  // That was an earlier run's end, which this one replaces.
+  if (ended_before) {
+    tracker.Report(id, {.event = std::string(kExitEvent),
+                        .exit_code = end.code,
+                        .exit_reason = EndOf({}, {}, end).exit_reason});
+  }
+}
+
+std::string RunWarning(std::span<const std::string> command) {
+  const std::string& program = command.front();
+  const Agent* agent = FindAgent(program.substr(program.rfind('/') + 1));
+  if (agent == nullptr || agent->no_daemon_flag.empty() ||
+      std::ranges::count(command, agent->no_daemon_flag) > 0) {
+    return "";
+  }
+  const std::string name(agent->name);
+  return "in a terminal, " + name +
+         " runs its sessions in a shared daemon, which keeps the environment "
+         "of "
+         "the terminal that started it and outlives this command. To have a "
+         "session reported here, with its exit code, pass " +
+         std::string(agent->no_daemon_flag) + " to " + name + '.';
+}
+
+}  // namespace erun::status::agents

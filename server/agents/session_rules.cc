@@ -1,0 +1,264 @@
+#include "server/agents/session_rules.h"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "server/agents/turn_rules.h"
+#include "server/home/lease.h"
+
+namespace erun::status::agents {
+namespace {
+
+using enum EventKind;
+
+// Long enough for a build that says nothing.
+constexpr std::chrono::hours kWorkLease(2);
+// A shell in the background may be a server that never ends.
+constexpr std::chrono::minutes kShellLease(30);
+
+bool IsStart(const AgentEvent& event) {
+  return !event.IsBySubagent() &&
+         (event.kind == kSessionStart || event.kind == kPrompt);
+}
+
+bool IsFromOwnFiles(const AgentEvent& event) {
+  return event.kind == kInTurn || event.kind == kNoDialog ||
+         event.kind == kAtRest;
+}
+
+auto Find(const ProcessId& id, std::vector<AgentProcess>& processes) {
+  return std::ranges::find(processes, id, &AgentProcess::id);
+}
+
+// After a raw report, only the main agent's word counts against it.
+AgentProcess FirstProcess(const AgentEvent& event,
+                          const SessionRecord& record) {
+  AgentProcess process = {.id = event.process, .turn_changed = event.at};
+  if (record.event == kTurnEndEvent &&
+      (event.IsBySubagent() || event.kind != kToolEnd)) {
+    process.turn_outcome = kFinished;
+  } else if (record.event == kNotifyEvent && event.IsBySubagent()) {
+    process.calls.push_back({.asked = record.since.value_or(event.at)});
+  }
+  return process;
+}
+
+// Returns the process that an event is of, moved to the end of the list.
+AgentProcess& Speaker(const AgentEvent& event, SessionRecord& record) {
+  std::vector<AgentProcess>& processes = record.processes;
+  if (const auto found = Find(event.process, processes);
+      found != processes.end()) {
+    std::rotate(found, found + 1, processes.end());
+  } else if (processes.empty()) {
+    processes.push_back(FirstProcess(event, record));
+  } else if (IsStart(event) && event.process.pid > 0 &&
+             processes.back().id.pid > 0) {
+    processes.push_back({.id = event.process});
+  } else {
+    // A turn does not move between terminals, so this is the same agent.
+    processes.back().id = event.process;
+  }
+  return processes.back();
+}
+
+// Returns the process whose state the session shows: the longest wait, else one
+// at work, else the last one heard from. One in another namespace than that
+// last one may be left over from before a restart, so it does not count.
+const AgentProcess& MostUrgent(const std::vector<AgentProcess>& processes) {
+  const AgentProcess* urgent = &processes.back();
+  const auto rank = [](const AgentProcess& process) {
+    const OpenCall* wait = process.OldestWait();
+    return std::tuple(wait == nullptr,
+                      wait == nullptr ? std::nullopt : wait->asked,
+                      !process.IsInTurn());
+  };
+  for (const AgentProcess& process : processes) {
+    if (process.id.pid_namespace == urgent->id.pid_namespace &&
+        process.id.boot == urgent->id.boot && rank(process) < rank(*urgent)) {
+      urgent = &process;
+    }
+  }
+  return *urgent;
+}
+
+// Sets what a live session shows from what its processes are doing.
+void FollowProcesses(const AgentEvent& event, const SessionRecord& before,
+                     SessionRecord& record) {
+  const AgentProcess& urgent = MostUrgent(record.processes);
+  const OpenCall* wait = urgent.OldestWait();
+  const bool by_main_agent = !event.IsBySubagent() && !IsFromOwnFiles(event) &&
+                             event.kind != kShellEnd && event.kind != kGone;
+  if (wait != nullptr) {
+    record.event = kNotifyEvent;
+  } else if (!urgent.IsInTurn()) {
+    record.event = kTurnEndEvent;
+  } else if (by_main_agent && event.kind == kPrompt) {
+    record.event = kTurnStartEvent;
+  } else if (!IsFromOwnFiles(event) || !before.IsBusy()) {
+    record.event = kToolUseEvent;
+  }
+  record.wait_reason =
+      wait != nullptr ? wait->wait_reason : urgent.turn_outcome;
+  record.background_tasks = 0;
+  for (const AgentProcess& process : record.processes) {
+    record.background_tasks += std::ssize(process.tasks);
+  }
+  record.exit_code.reset();
+  record.exit_reason.clear();
+  record.end_reason.clear();
+
+  const bool is_new_state = !record.HasStateOf(before);
+  if (wait != nullptr) {
+    record.since = wait->asked;
+  } else if (is_new_state) {
+    record.since = event.at;
+  }
+  // Clients that know no `since` take `at` for the age of a wait.
+  if (is_new_state || (record.IsBusy() ? !IsFromOwnFiles(event)
+                                       : by_main_agent && wait == nullptr)) {
+    record.at = event.at;
+  }
+}
+
+void End(const AgentEvent& event, SessionRecord& record) {
+  const SessionRecord before = record;
+  record.event = kExitEvent;
+  record.at = event.at;
+  record.exit_code = event.exit_code;
+  if (!before.IsOver() || !event.exit_reason.empty()) {
+    record.exit_reason = event.exit_reason;
+  }
+  record.InferReasons();
+  if (event.kind == kGone && !event.exit_code && record.end_reason == kQuit) {
+    record.end_reason = event.lost ? kLost : kVanished;
+  }
+  record.background_tasks = 0;
+  if (!record.HasStateOf(before)) record.since = event.at;
+}
+
+// Whether an exit code is that of the end that a hook or a server has just
+// recorded. A session that was cleared or left for another ended before its
+// process did.
+bool CompletesEnd(const AgentEvent& event, const SessionRecord& record) {
+  return event.exit_code && !record.exit_code && record.at &&
+         event.at < *record.at + std::chrono::seconds(10) &&
+         record.exit_reason != "clear" && record.exit_reason != "resume";
+}
+
+bool ApplyEnd(const AgentEvent& event, SessionRecord& record) {
+  std::vector<AgentProcess>& processes = record.processes;
+  const auto found = Find(event.process, processes);
+  if (processes.empty()) {
+    if (event.kind == kExit) processes.push_back({.id = event.process});
+  } else if (found == processes.end() && event.process.pid > 0 &&
+             processes.back().id.pid > 0) {
+    return false;  // Not one of this session's, or not any more.
+  } else if (processes.size() > 1) {
+    const SessionRecord before = record;
+    processes.erase(found == processes.end() ? found - 1 : found);
+    FollowProcesses({.kind = kGone, .at = event.at}, before, record);
+    return true;
+  }
+  const bool may_end = !record.IsOver() || CompletesEnd(event, record) ||
+                       (record.end_reason == kLost && !event.lost);
+  if (may_end) End(event, record);
+  return may_end;
+}
+
+// Readies an ended session for an event. Returns false for a straggler.
+bool Revive(const AgentEvent& event, SessionRecord& record) {
+  const bool was_lost = record.end_reason == kLost;
+  // The server took it for lost, but it was only out of sight.
+  if (was_lost &&
+      Find(event.process, record.processes) != record.processes.end()) {
+    return true;
+  }
+  record.processes.clear();
+  return was_lost || IsStart(event) ||
+         (event.kind == kToolStart && !event.IsBySubagent());
+}
+
+bool Apply(const AgentEvent& event, const SessionRecord& before,
+           SessionRecord& record) {
+  if (event.kind == kGone || (event.kind == kExit && !event.IsBySubagent())) {
+    return ApplyEnd(event, record);
+  }
+  if (record.event.empty() && event.kind == kIdle) return false;
+  if (record.IsOver() && !Revive(event, record)) return false;
+  const bool is_alive_after_all = record.IsOver() && record.IsHooked();
+  if (!ApplyToProcess(event, Speaker(event, record)) && !is_alive_after_all) {
+    return false;
+  }
+  FollowProcesses(event, before, record);
+  return true;
+}
+
+// The turns and tasks that are under way.
+size_t CountWork(const SessionRecord& record) {
+  size_t count = 0;
+  for (const AgentProcess& process : record.processes) {
+    count += process.tasks.size() + (process.IsInTurn() ? 1 : 0);
+  }
+  return record.IsOver() ? 0 : count;
+}
+
+std::optional<Instant> WorksUntil(const AgentProcess& process, Instant now) {
+  const Instant heard = std::max(process.last_hook, process.turn_changed);
+  // The last bound keeps an end that we missed from holding a machine for ever.
+  if (process.HasAgentTasks() ||
+      (process.IsInTurn() && process.OldestWait() == nullptr)) {
+    return std::min(now + kWorkLease, heard + kLongestLease);
+  }
+  // Few tools say that a permission was granted, so its call may be running.
+  if (!process.calls.empty()) return heard + kWorkLease;
+  if (!process.tasks.empty()) return process.turn_changed + kShellLease;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool ApplyEvent(const AgentEvent& event, SessionRecord& record) {
+  SessionRecord next = record;
+  next.untracked = false;
+  if (!Apply(event, record, next)) return false;
+  record = std::move(next);
+  return true;
+}
+
+SessionRecord ApplyReport(const RawReport& report, Instant now,
+                          const SessionRecord& last) {
+  SessionRecord record = {.id = last.id,
+                          .tool = report.tool.empty() ? last.tool : report.tool,
+                          .event = report.event,
+                          .at = now,
+                          .exit_code = report.exit_code,
+                          .exit_reason = report.exit_reason};
+  record.InferReasons();
+  record.since = record.HasStateOf(last) ? last.since : now;
+  return record;
+}
+
+bool IsActivity(const AgentEvent& event, const SessionRecord& before,
+                const SessionRecord& after) {
+  if (event.kind == kPrompt || event.kind == kTurnEnd) return true;
+  return CountWork(after) < CountWork(before) && !event.late;
+}
+
+std::optional<WantedLease> LeaseFor(const SessionRecord& record, Instant now) {
+  std::optional<WantedLease> lease;
+  if (record.IsOver()) return lease;
+  for (const AgentProcess& process : record.processes) {
+    const std::optional<Instant> until = WorksUntil(process, now);
+    if (until > now && (!lease || lease->until <= until)) {
+      lease = {process.id.pid, *until};
+    }
+  }
+  return lease;
+}
+
+}  // namespace erun::status::agents

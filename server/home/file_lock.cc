@@ -1,0 +1,143 @@
+#include "server/home/file_lock.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "server/base/store_error.h"
+#include "server/home/folder.h"
+#include "server/platform/files.h"
+
+namespace erun::status {
+namespace {
+
+using std::chrono::microseconds;
+using std::chrono::steady_clock;
+
+Descriptor OpenLocks(const std::string& root) {
+  constexpr int kFlags = O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
+  const std::string path = OurFolder(root) + "/locks";
+  Descriptor locks(open(path.c_str(), kFlags, 0666));
+  if (locks || errno != ENOENT) return locks;
+  MakeFolders(OurFolder(root));
+  return Descriptor(open(path.c_str(), kFlags, 0666));
+}
+
+}  // namespace
+
+FileLock::FileLock(const std::string& root, const std::string& name,
+                   std::chrono::nanoseconds patience) {
+  std::optional<FileLock> lock = Try(root, name, patience);
+  if (!lock) {
+    throw StoreError(StoreError::kBusy, "cannot write " + root + '/' + name +
+                                            ": another process holds its lock");
+  }
+  *this = *std::move(lock);
+}
+
+// A name's lock is one byte of a shared file, so there is none to clean up.
+std::optional<FileLock> FileLock::Try(const std::string& root,
+                                      const std::string& name,
+                                      std::chrono::nanoseconds patience) {
+  FileLock lock;
+  lock.root_ = root;
+  lock.number_ = Digest(name);
+  lock.locks_ = OpenLocks(root);
+  // Polls, since the kernel's wait has no time-out.
+  const auto deadline = steady_clock::now() + patience;
+  for (microseconds pause(50);
+       !lock.locks_ || !TryLockByte(lock.locks_.get(), lock.number_);
+       pause = std::min(pause * 2, microseconds(1000))) {
+    if (errno != EAGAIN) ThrowErrno("write", root + '/' + name);
+    if (steady_clock::now() >= deadline) return std::nullopt;
+    std::this_thread::sleep_for(pause);
+  }
+  return lock;
+}
+
+// The draft is named after its lock, so the next writer clears away what a
+// killed one left. It is in our own folder, so watchers see only the result.
+Draft::Draft(const FileLock& lock, const std::string& name, std::string bytes)
+    : path_(lock.root_ + '/' + name),
+      draft_(OurFolder(lock.root_) + '/' + std::to_string(lock.number_) + '-' +
+             std::to_string(Digest(name)) + ".tmp"),
+      bytes_(std::move(bytes)) {
+  Write();
+}
+
+Draft::~Draft() { unlink(draft_.c_str()); }
+
+void Draft::Replace() {
+  // ext4 starts a write to the disk when a rename replaces a file, which takes
+  // longer than all the rest of a hook's work. It does not for an exchange.
+  struct stat old{};
+  if (lstat(path_.c_str(), &old) == 0 && S_ISREG(old.st_mode) &&
+      ExchangeFiles(draft_, path_)) {
+    return;
+  }
+  if (!Place(rename)) ThrowErrno("write", path_);
+}
+
+bool Draft::Create() {
+  if (Place(link)) return true;
+  if (errno != EEXIST) ThrowErrno("write", path_);
+  return false;
+}
+
+void Draft::Write() const {
+  // Never into an old draft, which a reader may still have open as the file.
+  constexpr int kFlags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+  Descriptor file(open(draft_.c_str(), kFlags, 0644));
+  if (!file && errno == EEXIST && unlink(draft_.c_str()) == 0) {
+    file = Descriptor(open(draft_.c_str(), kFlags, 0644));
+  }
+  if (!file) ThrowErrno("write", path_);
+  for (std::string_view rest = bytes_; !rest.empty();) {
+    const ssize_t written = write(file.get(), rest.data(), rest.size());
+    if (written < 0) {
+      const int error = errno;
+      unlink(draft_.c_str());
+      errno = error;
+      ThrowErrno("write", path_);
+    }
+    rest.remove_prefix(written);
+  }
+}
+
+bool Draft::Place(int (*move)(const char* from, const char* to)) {
+  if (move(draft_.c_str(), path_.c_str()) == 0) return true;
+  if (errno != ENOENT && errno != EXDEV) return false;
+  // Its folder is missing, or is mounted by itself.
+  const std::string folder = path_.substr(0, path_.rfind('/'));
+  if (errno == EXDEV) {
+    unlink(draft_.c_str());
+    draft_ = folder + draft_.substr(draft_.rfind('/'));
+    Write();
+  }
+  MakeFolders(folder);
+  return move(draft_.c_str(), path_.c_str()) == 0;
+}
+
+bool RemoveFile(const std::string& path) {
+  if (unlink(path.c_str()) == 0) return true;
+  if (errno != ENOENT && errno != ENAMETOOLONG) ThrowErrno("remove", path);
+  return false;
+}
+
+int64_t Digest(std::string_view text) {
+  uint32_t hash = 2166136261;  // FNV-1a.
+  for (const char c : text) {
+    hash = (hash ^ static_cast<unsigned char>(c)) * 16777619;
+  }
+  return hash;
+}
+
+}  // namespace erun::status

@@ -1,0 +1,84 @@
+// Writes files that several processes share. Failures throw StoreError.
+//
+// Each file has a lock of its own, so a writer that is suspended holds up only
+// the writers of the same file.
+#ifndef SERVER_HOME_FILE_LOCK_H_
+#define SERVER_HOME_FILE_LOCK_H_
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "server/base/file.h"
+
+namespace erun::status {
+
+// How long a writer waits for another, unless it is a hook.
+inline constexpr std::chrono::milliseconds kUsualPatience(2000);
+
+// Returns the folder under `root` for what is ours, and which erun never reads.
+inline std::string OurFolder(const std::string& root) {
+  return root + "/erun-status";
+}
+
+// The right to write the file `name`, a path under `root`. It excludes our
+// other threads and processes, and ends with its holder, however that ends.
+class FileLock {
+ public:
+  // Throws kBusy if another holds it for longer than `patience`.
+  FileLock(const std::string& root, const std::string& name,
+           std::chrono::nanoseconds patience = kUsualPatience);
+
+  // Gives nothing instead.
+  static std::optional<FileLock> Try(const std::string& root,
+                                     const std::string& name,
+                                     std::chrono::nanoseconds patience);
+
+ private:
+  friend class Draft;
+
+  FileLock() = default;
+
+  std::string root_;
+  int64_t number_ = 0;
+  Descriptor locks_;
+};
+
+// A file's next bytes, written but not yet in its place. A reader sees the old
+// bytes or the new, and a failure leaves the old. Nothing is synced to the
+// disk.
+class Draft {
+ public:
+  // `name` is a path under the lock's root.
+  Draft(const FileLock& lock, const std::string& name, std::string bytes);
+  Draft(const Draft&) = delete;
+  ~Draft();
+
+  // Puts it in place, creating its folder if need be.
+  void Replace();
+
+  // The same, but returns false if the file exists.
+  bool Create();
+
+ private:
+  void Write() const;
+  // Returns what `move` last did, which sets errno on failure.
+  bool Place(int (*move)(const char* from, const char* to));
+
+  std::string path_;
+  std::string draft_;
+  std::string bytes_;
+};
+
+// Removes a file, and returns false if it was missing.
+bool RemoveFile(const std::string& path);
+
+// A 32-bit hash that stays the same from one release to the next.
+int64_t Digest(std::string_view text);
+
+}  // namespace erun::status
+
+#endif  // SERVER_HOME_FILE_LOCK_H_

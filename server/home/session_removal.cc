@@ -1,0 +1,86 @@
+#include "server/home/session_removal.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "server/base/store_error.h"
+
+namespace erun::status {
+namespace {
+
+using Ending = SessionIndex::Ending;
+
+// Oldest first. Reads every record.
+std::vector<Ending> Endings(const SessionFiles& files) {
+  std::vector<Ending> endings;
+  for (const std::string& id : files.Ids()) {
+    const std::optional<SessionRecord> record = files.ReadOrSkip(id);
+    if (record && record->IsOver()) endings.push_back(EndingOf(*record));
+  }
+  std::ranges::sort(endings);
+  return endings;
+}
+
+}  // namespace
+
+void MakeRoom(const SessionFiles& files, size_t limit, SessionIndex& index) {
+  size_t count = index.count() ? *index.count() : files.Ids().size();
+  if (count < limit) return index.set_count(count + 1);
+  index.set_count(count);
+  while (const std::optional<Ending> ending = index.PopEnding()) {
+    if (Evict(files, *ending)) return;
+  }
+  // Only the files can justify a refusal: erun ends a session in place, which
+  // the index cannot notice.
+  count = files.Ids().size();
+  if (count < limit) return index.set_count(count + 1);
+  const std::vector<Ending> endings = Endings(files);
+  const auto evicted = std::ranges::find_if(
+      endings, [&](const Ending& ending) { return Evict(files, ending); });
+  if (evicted == endings.end()) {
+    throw StoreError(StoreError::kLimit,
+                     "this environment has reached its limit of " +
+                         std::to_string(limit) +
+                         " AI sessions, and none of them has ended");
+  }
+  index.set_count(count);
+  index.SetEndings({evicted + 1, endings.end()});
+}
+
+bool Evict(const SessionFiles& files, const Ending& ending) {
+  try {
+    const LockedSession session(files, ending.id, /*patience=*/{});
+    const std::optional<SessionRecord>& record = session.record();
+    if (!record || !record->IsOver() || EndingOf(*record) != ending)
+      return false;
+    session.Remove();
+    return true;
+  } catch (const StoreError& error) {
+    if (error.kind() != StoreError::kBusy) throw;
+    return false;
+  }
+}
+
+std::vector<std::string> Prune(const SessionFiles& files, Instant ended_before,
+                               bool dry_run) {
+  std::vector<std::string> ids;
+  for (const Ending& ending : Endings(files)) {
+    if (ending.at < ended_before && (dry_run || Evict(files, ending))) {
+      ids.push_back(ending.id);
+    }
+  }
+  if (!dry_run && !ids.empty()) RemoveFolderIfEmpty(files);
+  std::ranges::sort(ids);
+  return ids;
+}
+
+void RemoveFolderIfEmpty(const SessionFiles& files) {
+  if (rmdir(files.folder().c_str()) == 0) {
+    unlink(SessionIndex::PathFor(files.folder()).c_str());
+  }
+}
+
+}  // namespace erun::status

@@ -1,0 +1,50 @@
+#include "server/store/session_overview.h"
+
+#include <string_view>
+
+#include "erun/status/v1/session.json.h"
+#include "server/agents/evidence.h"
+#include "server/base/attempt.h"
+#include "server/base/proto_time.h"
+#include "server/base/utf8.h"
+#include "server/resolve/session.h"
+
+namespace erun::status {
+namespace {
+
+// Returns the value with this spelling, or else the unspecified one.
+template <typename Enum>
+Enum Spelled(std::string_view spelling, Enum last) {
+  for (int number = 1; number <= last; ++number) {
+    const auto value = static_cast<Enum>(number);
+    if (v1::Spelling(value) == spelling) return value;
+  }
+  return Enum();
+}
+
+}  // namespace
+
+// The parser has already made every string of a record valid UTF-8.
+v1::SessionOverview ToOverview(const Target& target,
+                               const SessionRecord& record) {
+  v1::AISessionReport last;
+  last.set_session_id(record.id);
+  last.set_tool(record.tool);
+  last.set_event(Spelled(record.event, v1::AISessionEvent_MAX));
+  if (record.exit_code) last.set_exit_code(*record.exit_code);
+  last.set_exit_reason(record.exit_reason);
+
+  v1::SessionOverview overview;
+  overview.set_tenant(ValidUtf8(target.tenant));
+  overview.set_environment(ValidUtf8(target.environment));
+  *overview.mutable_status() = ResolveSession(last, ToTime(record.at));
+  overview.set_wait_reason(Spelled(record.wait_reason, v1::WaitReason_MAX));
+  overview.set_project(record.project);
+  if (record.since) SetTime(ToTime(record.since), overview.mutable_since());
+  overview.set_background_tasks(static_cast<int32_t>(record.background_tasks));
+  overview.set_end_reason(Spelled(record.end_reason, v1::EndReason_MAX));
+  overview.set_stale(agents::IsStale(record));
+  return overview;
+}
+
+}  // namespace erun::status
