@@ -65,6 +65,13 @@ class TokenCache {
     return std::move(entry->caller);
   }
 
+  // Whether the token's signature was verified with these very keys.
+  bool WasVerified(std::string_view token, const KeySource::Keys& keys) const {
+    const absl::MutexLock lock(mutex_);
+    const auto found = entries_.find(token);
+    return found != entries_.end() && found->second.keys == keys;
+  }
+
   void Add(const std::string& token, Entry entry) {
     const absl::MutexLock lock(mutex_);
     // Starting afresh costs each live token one more verification.
@@ -173,7 +180,9 @@ class JwtAuthenticator final : public Authenticator {
                   done = std::move(done)](
                      absl::StatusOr<KeySource::Keys> keys) mutable {
       if (!keys.ok()) return done(keys.status());
-      if (*keys == tried || !IsSignedBy(jwt, **keys)) {
+      // A key file that inotify cannot watch brings every request here.
+      if (!cache_.WasVerified(token, *keys) &&
+          (*keys == tried || !IsSignedBy(jwt, **keys))) {
         return done(Refusal(
             "the token's signature is not valid for any key of its issuer"));
       }
