@@ -1,6 +1,5 @@
 import GRPCCore
 import GRPCNIOTransportHTTP2Posix
-import GRPCProtobuf
 
 /// The generated client, on the transport that ``withStatusClient(to:isolation:_:)`` sets up.
 public typealias StatusClient = Erun_Status_V1_StatusService.Client<HTTP2ClientTransport.Posix>
@@ -35,7 +34,8 @@ public struct StatusServer: Sendable {
   }
 }
 
-/// Runs `body` with a client, which connects and reconnects as it needs to.
+/// Runs `body` with a client, which connects and reconnects as it needs to. Calls and watches that
+/// outlive `body` get a second to end, and are then cut off.
 public func withStatusClient<Result: Sendable>(
   to server: StatusServer,
   isolation: isolated (any Actor)? = #isolation,
@@ -56,15 +56,16 @@ public func withStatusClient<Result: Sendable>(
     },
     serviceConfig: ServiceConfig(methodConfig: [limits])
   )
-  return try await withGRPCClient(transport: transport, interceptors: [BearerToken(token: server.token)]) {
-    try await body(StatusClient(wrapping: $0))
-  }
-}
-
-extension RPCError {
-  /// The server's own code, such as `NOT_FOUND`. It is nil where the server did not answer.
-  public var reason: String? {
-    (try? unpackGoogleRPCStatus())?.details.compactMap(\.errorInfo).first?.reason
+  let client = GRPCClient(transport: transport, interceptors: [BearerToken(token: server.token)])
+  return try await withThrowingTaskGroup(of: Void.self) { group in
+    group.addTask { try await client.runConnections() }
+    let result = try await body(StatusClient(wrapping: client))
+    // On its own, this would wait for ever for a watch that something still holds.
+    client.beginGracefulShutdown()
+    group.addTask { try await Task.sleep(for: .seconds(1)) }
+    _ = await group.nextResult()
+    group.cancelAll()
+    return result
   }
 }
 

@@ -1,41 +1,67 @@
 import GRPCCore
 
 /// What a watch knows at one moment.
-public enum WatchUpdate: Sendable {
+public enum WatchUpdate: Equatable, Sendable {
   /// Every environment, with its sessions.
   case live(Erun_Status_V1_Overview)
-  /// The stream was lost and is being opened again. The last overview may be out of date.
-  case reconnecting
+  /// The stream was lost or could not be opened, and is being tried again. The last overview may
+  /// be out of date.
+  case reconnecting(cause: StatusError)
+
+  /// For programs that make this value without a cause. Matching `case .reconnecting` does not use it.
+  @available(*, deprecated, message: "give a cause, or match with `case .reconnecting`")
+  public static var reconnecting: WatchUpdate { .reconnecting(cause: streamEnded) }
 }
 
 extension Erun_Status_V1_StatusService.ClientProtocol {
-  /// Follows the overview until the loop that reads it ends, through restarts of the server and
-  /// the expiry of tokens. It throws where trying again cannot help, as for a refused token. A slow
-  /// reader gets only the newest update.
-  public func watchOverview(tenant: String = "") -> AsyncThrowingStream<WatchUpdate, any Error> {
-    AsyncThrowingStream(bufferingPolicy: .bufferingNewest(1)) { updates in
-      let task = Task {
-        do {
-          var delay = 0.25
-          while true {
-            delay = try await follow(tenant, into: updates) ? 0.25 : min(delay * 2, 5)
-            updates.yield(.reconnecting)
-            try await Task.sleep(for: .seconds(delay * .random(in: 0.8...1.2)))
-          }
-        } catch {
-          updates.finish(throwing: error)
-        }
-      }
+  /// Follows the overview through restarts of the server and the expiry of tokens. A slow reader
+  /// gets only the newest update.
+  ///
+  /// It throws only where trying again cannot help, as for a refused token. When the task that
+  /// reads it is cancelled, or the client closes, the loop ends with no error.
+  public func watchOverview(tenant: String = "", owner: String = "") -> AsyncThrowingStream<WatchUpdate, any Error> {
+    let request = Erun_Status_V1_WatchRequest.with {
+      $0.tenant = tenant
+      $0.owner = owner
+    }
+    let updates = Updates(bufferingPolicy: .bufferingNewest(1)) { updates in
+      let task = Task { await keepWatching(request, into: updates) }
       updates.onTermination = { _ in task.cancel() }
+    }
+    // Cancelling may also cut the connection. The reader must not see what comes of that.
+    return Updates {
+      var iterator = updates.makeAsyncIterator()
+      do {
+        let update = try await iterator.next()
+        return Task.isCancelled ? nil : update
+      } catch  where Task.isCancelled {
+        return nil
+      }
     }
   }
 
-  /// Reads one stream to its end, and says whether it was ever live.
-  private func follow(
-    _ tenant: String, into updates: AsyncThrowingStream<WatchUpdate, any Error>.Continuation
-  ) async throws -> Bool {
+  private func keepWatching(_ request: Erun_Status_V1_WatchRequest, into updates: Updates.Continuation) async {
+    var delay = 0.25
     do {
-      return try await watch(.with { $0.tenant = tenant }) { response in
+      while true {
+        let (wasLive, cause) = try await follow(request, into: updates)
+        updates.yield(.reconnecting(cause: cause))
+        delay = wasLive ? 0.25 : min(delay * 2, 5)
+        try await Task.sleep(for: .seconds(delay * .random(in: 0.8...1.2)))
+      }
+    } catch let error as RuntimeError where error.code == .clientIsStopped {
+      updates.finish()
+    } catch {
+      updates.finish(throwing: error)
+    }
+  }
+
+  /// Reads one stream to its end, and says why it ended. It throws if another would end so too.
+  private func follow(
+    _ request: Erun_Status_V1_WatchRequest, into updates: Updates.Continuation
+  ) async throws -> (wasLive: Bool, cause: StatusError) {
+    do {
+      return try await watch(request) { response in
         var copy = OverviewCopy()
         var shown: Erun_Status_V1_Overview?
         do {
@@ -48,14 +74,19 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
           }
         } catch  where shown != nil {
           // Even a refusal is worth a new stream here: the token has expired since.
+          return (true, error as? RPCError ?? RPCError(code: .unknown, message: "The stream failed.", cause: error))
         }
-        return shown != nil
+        return (shown != nil, streamEnded)
       }
     } catch let error as RPCError where !refusals.contains(error.code) {
-      return false
+      return (false, error)
     }
   }
 }
+
+private typealias Updates = AsyncThrowingStream<WatchUpdate, any Error>
+
+private let streamEnded = RPCError(code: .unavailable, message: "The stream ended.")
 
 private let refusals: Set<RPCError.Code> = [
   .unauthenticated, .permissionDenied, .invalidArgument, .notFound, .unimplemented,

@@ -5,7 +5,6 @@
 // ERUN_STATUS_CA_FILE turns on TLS, trusting that certificate.
 import ErunStatus
 import Foundation
-import GRPCCore
 
 func say(_ line: String) {
   FileHandle.standardOutput.write(Data("\(line)\n".utf8))
@@ -43,13 +42,12 @@ do {
         for session in overview.environments.flatMap(\.sessions) {
           say("watch \(session.status.sessionID): \(session.status.reason)")
         }
-      case .reconnecting:
-        say("reconnecting")
+      case .reconnecting(let cause):
+        say("reconnecting: \(cause.localizedDescription)")
       }
     }
   }
 } catch {
-  let message = (error as? RPCError).map { "\($0.reason ?? "\($0.code)"): \($0.message)" } ?? "\(error)"
-  FileHandle.standardError.write(Data("\(message)\n".utf8))
+  FileHandle.standardError.write(Data("\(error.localizedDescription)\n".utf8))
   exit(1)
 }

@@ -409,6 +409,9 @@ public enum Erun_Status_V1_RecoveryAction: SwiftProtobuf.Enum, Swift.CaseIterabl
 
   /// Clear the helm operation that never finished.
   case clearPendingHelm // = 2
+
+  /// Deploy again, since there is no earlier revision to roll back to.
+  case redeploy // = 3
   case UNRECOGNIZED(Int)
 
   public init() {
@@ -420,6 +423,7 @@ public enum Erun_Status_V1_RecoveryAction: SwiftProtobuf.Enum, Swift.CaseIterabl
     case 0: self = .unspecified
     case 1: self = .rollback
     case 2: self = .clearPendingHelm
+    case 3: self = .redeploy
     default: self = .UNRECOGNIZED(rawValue)
     }
   }
@@ -429,6 +433,7 @@ public enum Erun_Status_V1_RecoveryAction: SwiftProtobuf.Enum, Swift.CaseIterabl
     case .unspecified: return 0
     case .rollback: return 1
     case .clearPendingHelm: return 2
+    case .redeploy: return 3
     case .UNRECOGNIZED(let i): return i
     }
   }
@@ -438,6 +443,7 @@ public enum Erun_Status_V1_RecoveryAction: SwiftProtobuf.Enum, Swift.CaseIterabl
     .unspecified,
     .rollback,
     .clearPendingHelm,
+    .redeploy,
   ]
 
 }
@@ -1995,7 +2001,7 @@ extension Erun_Status_V1_CredentialState: SwiftProtobuf._ProtoNameProviding {
 }
 
 extension Erun_Status_V1_RecoveryAction: SwiftProtobuf._ProtoNameProviding {
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0RECOVERY_ACTION_UNSPECIFIED\0\u{1}RECOVERY_ACTION_ROLLBACK\0\u{1}RECOVERY_ACTION_CLEAR_PENDING_HELM\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0RECOVERY_ACTION_UNSPECIFIED\0\u{1}RECOVERY_ACTION_ROLLBACK\0\u{1}RECOVERY_ACTION_CLEAR_PENDING_HELM\0\u{1}RECOVERY_ACTION_REDEPLOY\0")
 }
 
 extension Erun_Status_V1_EnvironmentReadModel: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {

@@ -113,6 +113,32 @@ public enum Erun_Status_V1_StatusService: Sendable {
                 type: .serverStreaming
             )
         }
+        /// Namespace for "ListEvents" metadata.
+        public enum ListEvents: Sendable {
+            /// Request type for "ListEvents".
+            public typealias Input = Erun_Status_V1_ListEventsRequest
+            /// Response type for "ListEvents".
+            public typealias Output = Erun_Status_V1_ListEventsResponse
+            /// Descriptor for "ListEvents".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "ListEvents",
+                type: .unary
+            )
+        }
+        /// Namespace for "Wait" metadata.
+        public enum Wait: Sendable {
+            /// Request type for "Wait".
+            public typealias Input = Erun_Status_V1_WaitRequest
+            /// Response type for "Wait".
+            public typealias Output = Erun_Status_V1_WaitResponse
+            /// Descriptor for "Wait".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "Wait",
+                type: .unary
+            )
+        }
         /// Namespace for "CreateEnvironment" metadata.
         public enum CreateEnvironment: Sendable {
             /// Request type for "CreateEnvironment".
@@ -165,6 +191,32 @@ public enum Erun_Status_V1_StatusService: Sendable {
                 type: .unary
             )
         }
+        /// Namespace for "DeleteAISession" metadata.
+        public enum DeleteAISession: Sendable {
+            /// Request type for "DeleteAISession".
+            public typealias Input = Erun_Status_V1_DeleteAISessionRequest
+            /// Response type for "DeleteAISession".
+            public typealias Output = Erun_Status_V1_DeleteAISessionResponse
+            /// Descriptor for "DeleteAISession".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "DeleteAISession",
+                type: .unary
+            )
+        }
+        /// Namespace for "Publish" metadata.
+        public enum Publish: Sendable {
+            /// Request type for "Publish".
+            public typealias Input = Erun_Status_V1_Publication
+            /// Response type for "Publish".
+            public typealias Output = Erun_Status_V1_Receipt
+            /// Descriptor for "Publish".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "Publish",
+                type: .unary
+            )
+        }
         /// Descriptors for all methods in the "erun.status.v1.StatusService" service.
         public static let descriptors: [GRPCCore.MethodDescriptor] = [
             GetReadModel.descriptor,
@@ -174,10 +226,14 @@ public enum Erun_Status_V1_StatusService: Sendable {
             GetListing.descriptor,
             GetOverview.descriptor,
             Watch.descriptor,
+            ListEvents.descriptor,
+            Wait.descriptor,
             CreateEnvironment.descriptor,
             ListEnvironments.descriptor,
             GetEnvironment.descriptor,
-            DeleteEnvironment.descriptor
+            DeleteEnvironment.descriptor,
+            DeleteAISession.descriptor,
+            Publish.descriptor
         ]
     }
 }
@@ -212,7 +268,7 @@ extension Erun_Status_V1_StatusService {
         /// >
         /// > What is this environment doing? Gives its lifecycle state (running, idle,
         /// > deploy-failed, stopped or unknown) with its summary, idle status, cloud
-        /// > context and deploy health. Edge only.
+        /// > context and deploy health.
         ///
         /// - Parameters:
         ///   - request: A request containing a single `Erun_Status_V1_GetReadModelRequest` message.
@@ -236,7 +292,7 @@ extension Erun_Status_V1_StatusService {
         /// > Source IDL Documentation:
         /// >
         /// > Why does the environment read as it does? Gives each signal, whether and
-        /// > when it was observed, and the rule that decided. Edge only.
+        /// > when it was observed, and the rule that decided.
         ///
         /// - Parameters:
         ///   - request: A request containing a single `Erun_Status_V1_GetExplanationRequest` message.
@@ -373,6 +429,56 @@ extension Erun_Status_V1_StatusService {
             onResponse handleResponse: @Sendable @escaping (GRPCCore.StreamingClientResponse<Erun_Status_V1_WatchResponse>) async throws -> Result
         ) async throws -> Result where Result: Sendable
 
+        /// Call the "ListEvents" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > What happened? Gives the changes of AI sessions and of environments' states,
+        /// > oldest first. Pass a reply's `cursor` as `after` to go on with no gap and no
+        /// > repeat.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_ListEventsRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_ListEventsRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_ListEventsResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func listEvents<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_ListEventsRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_ListEventsRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_ListEventsResponse>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListEventsResponse>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
+
+        /// Call the "Wait" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Waits until an AI session works, needs a person, finishes or ends. To wait
+        /// > for the answer to a prompt, first get a cursor from the events with `after`
+        /// > as `now`, then send the prompt, and pass the cursor here as `after`.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_WaitRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_WaitRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_WaitResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func wait<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_WaitRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_WaitRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_WaitResponse>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_WaitResponse>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
+
         /// Call the "CreateEnvironment" method.
         ///
         /// > Source IDL Documentation:
@@ -464,6 +570,55 @@ extension Erun_Status_V1_StatusService {
             options: GRPCCore.CallOptions,
             onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteEnvironmentResponse>) async throws -> Result
         ) async throws -> Result where Result: Sendable
+
+        /// Call the "DeleteAISession" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Deletes one AI session. Its events stay. It comes back with its next report
+        /// > or, if an edge publishes it, when the edge next sends it.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_DeleteAISessionRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_DeleteAISessionRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_DeleteAISessionResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func deleteAISession<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_DeleteAISessionRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_DeleteAISessionRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_DeleteAISessionResponse>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteAISessionResponse>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
+
+        /// Call the "Publish" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Takes what an edge knows of one environment, whole or not at all, and
+        /// > registers the environment if it is new. It is safe to repeat, on any
+        /// > replica. Hosted only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_Publication` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_Publication` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_Receipt` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func publish<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_Publication>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_Publication>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_Receipt>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Receipt>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
     }
 
     /// Generated client for the "erun.status.v1.StatusService" service.
@@ -497,7 +652,7 @@ extension Erun_Status_V1_StatusService {
         /// >
         /// > What is this environment doing? Gives its lifecycle state (running, idle,
         /// > deploy-failed, stopped or unknown) with its summary, idle status, cloud
-        /// > context and deploy health. Edge only.
+        /// > context and deploy health.
         ///
         /// - Parameters:
         ///   - request: A request containing a single `Erun_Status_V1_GetReadModelRequest` message.
@@ -532,7 +687,7 @@ extension Erun_Status_V1_StatusService {
         /// > Source IDL Documentation:
         /// >
         /// > Why does the environment read as it does? Gives each signal, whether and
-        /// > when it was observed, and the rule that decided. Edge only.
+        /// > when it was observed, and the rule that decided.
         ///
         /// - Parameters:
         ///   - request: A request containing a single `Erun_Status_V1_GetExplanationRequest` message.
@@ -733,6 +888,78 @@ extension Erun_Status_V1_StatusService {
             )
         }
 
+        /// Call the "ListEvents" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > What happened? Gives the changes of AI sessions and of environments' states,
+        /// > oldest first. Pass a reply's `cursor` as `after` to go on with no gap and no
+        /// > repeat.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_ListEventsRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_ListEventsRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_ListEventsResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func listEvents<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_ListEventsRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_ListEventsRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_ListEventsResponse>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListEventsResponse>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.ListEvents.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
+
+        /// Call the "Wait" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Waits until an AI session works, needs a person, finishes or ends. To wait
+        /// > for the answer to a prompt, first get a cursor from the events with `after`
+        /// > as `now`, then send the prompt, and pass the cursor here as `after`.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_WaitRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_WaitRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_WaitResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func wait<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_WaitRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_WaitRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_WaitResponse>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_WaitResponse>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.Wait.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
+
         /// Call the "CreateEnvironment" method.
         ///
         /// > Source IDL Documentation:
@@ -868,6 +1095,77 @@ extension Erun_Status_V1_StatusService {
                 onResponse: handleResponse
             )
         }
+
+        /// Call the "DeleteAISession" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Deletes one AI session. Its events stay. It comes back with its next report
+        /// > or, if an edge publishes it, when the edge next sends it.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_DeleteAISessionRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_DeleteAISessionRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_DeleteAISessionResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func deleteAISession<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_DeleteAISessionRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_DeleteAISessionRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_DeleteAISessionResponse>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteAISessionResponse>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.DeleteAISession.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
+
+        /// Call the "Publish" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Takes what an edge knows of one environment, whole or not at all, and
+        /// > registers the environment if it is new. It is safe to repeat, on any
+        /// > replica. Hosted only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_Publication` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_Publication` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_Receipt` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func publish<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_Publication>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_Publication>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_Receipt>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Receipt>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.Publish.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
     }
 }
 
@@ -880,7 +1178,7 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
     /// >
     /// > What is this environment doing? Gives its lifecycle state (running, idle,
     /// > deploy-failed, stopped or unknown) with its summary, idle status, cloud
-    /// > context and deploy health. Edge only.
+    /// > context and deploy health.
     ///
     /// - Parameters:
     ///   - request: A request containing a single `Erun_Status_V1_GetReadModelRequest` message.
@@ -910,7 +1208,7 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
     /// > Source IDL Documentation:
     /// >
     /// > Why does the environment read as it does? Gives each signal, whether and
-    /// > when it was observed, and the rule that decided. Edge only.
+    /// > when it was observed, and the rule that decided.
     ///
     /// - Parameters:
     ///   - request: A request containing a single `Erun_Status_V1_GetExplanationRequest` message.
@@ -1081,6 +1379,68 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
         )
     }
 
+    /// Call the "ListEvents" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > What happened? Gives the changes of AI sessions and of environments' states,
+    /// > oldest first. Pass a reply's `cursor` as `after` to go on with no gap and no
+    /// > repeat.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_ListEventsRequest` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func listEvents<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_ListEventsRequest>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListEventsResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.listEvents(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_ListEventsRequest>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_ListEventsResponse>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "Wait" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Waits until an AI session works, needs a person, finishes or ends. To wait
+    /// > for the answer to a prompt, first get a cursor from the events with `after`
+    /// > as `now`, then send the prompt, and pass the cursor here as `after`.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_WaitRequest` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func wait<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_WaitRequest>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_WaitResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.wait(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_WaitRequest>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_WaitResponse>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
     /// Call the "CreateEnvironment" method.
     ///
     /// > Source IDL Documentation:
@@ -1196,6 +1556,67 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
             onResponse: handleResponse
         )
     }
+
+    /// Call the "DeleteAISession" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Deletes one AI session. Its events stay. It comes back with its next report
+    /// > or, if an edge publishes it, when the edge next sends it.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_DeleteAISessionRequest` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func deleteAISession<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_DeleteAISessionRequest>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteAISessionResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.deleteAISession(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_DeleteAISessionRequest>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_DeleteAISessionResponse>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "Publish" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Takes what an edge knows of one environment, whole or not at all, and
+    /// > registers the environment if it is new. It is safe to repeat, on any
+    /// > replica. Hosted only.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_Publication` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func publish<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_Publication>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Receipt>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.publish(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_Publication>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_Receipt>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
 }
 
 // Helpers providing sugared APIs for 'ClientProtocol' methods.
@@ -1207,7 +1628,7 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
     /// >
     /// > What is this environment doing? Gives its lifecycle state (running, idle,
     /// > deploy-failed, stopped or unknown) with its summary, idle status, cloud
-    /// > context and deploy health. Edge only.
+    /// > context and deploy health.
     ///
     /// - Parameters:
     ///   - message: request message to send.
@@ -1241,7 +1662,7 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
     /// > Source IDL Documentation:
     /// >
     /// > Why does the environment read as it does? Gives each signal, whether and
-    /// > when it was observed, and the rule that decided. Edge only.
+    /// > when it was observed, and the rule that decided.
     ///
     /// - Parameters:
     ///   - message: request message to send.
@@ -1436,6 +1857,76 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
         )
     }
 
+    /// Call the "ListEvents" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > What happened? Gives the changes of AI sessions and of environments' states,
+    /// > oldest first. Pass a reply's `cursor` as `after` to go on with no gap and no
+    /// > repeat.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func listEvents<Result>(
+        _ message: Erun_Status_V1_ListEventsRequest,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListEventsResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_ListEventsRequest>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.listEvents(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "Wait" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Waits until an AI session works, needs a person, finishes or ends. To wait
+    /// > for the answer to a prompt, first get a cursor from the events with `after`
+    /// > as `now`, then send the prompt, and pass the cursor here as `after`.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func wait<Result>(
+        _ message: Erun_Status_V1_WaitRequest,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_WaitResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_WaitRequest>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.wait(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
     /// Call the "CreateEnvironment" method.
     ///
     /// > Source IDL Documentation:
@@ -1562,6 +2053,75 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
             metadata: metadata
         )
         return try await self.deleteEnvironment(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "DeleteAISession" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Deletes one AI session. Its events stay. It comes back with its next report
+    /// > or, if an edge publishes it, when the edge next sends it.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func deleteAISession<Result>(
+        _ message: Erun_Status_V1_DeleteAISessionRequest,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteAISessionResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_DeleteAISessionRequest>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.deleteAISession(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "Publish" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Takes what an edge knows of one environment, whole or not at all, and
+    /// > registers the environment if it is new. It is safe to repeat, on any
+    /// > replica. Hosted only.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func publish<Result>(
+        _ message: Erun_Status_V1_Publication,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Receipt>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_Publication>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.publish(
             request: request,
             options: options,
             onResponse: handleResponse

@@ -79,6 +79,57 @@ public enum Erun_Status_V1_DeployVerdict: SwiftProtobuf.Enum, Swift.CaseIterable
 
 }
 
+/// How a call to wait came out.
+public enum Erun_Status_V1_WaitOutcome: SwiftProtobuf.Enum, Swift.CaseIterable {
+  public typealias RawValue = Int
+
+  /// Never served.
+  case unspecified // = 0
+
+  /// A session is, or was, as asked.
+  case met // = 1
+
+  /// The named session ended first.
+  case ended // = 2
+
+  /// Neither, within the timeout. Call again with `cursor` as `after`.
+  case pending // = 3
+  case UNRECOGNIZED(Int)
+
+  public init() {
+    self = .unspecified
+  }
+
+  public init?(rawValue: Int) {
+    switch rawValue {
+    case 0: self = .unspecified
+    case 1: self = .met
+    case 2: self = .ended
+    case 3: self = .pending
+    default: self = .UNRECOGNIZED(rawValue)
+    }
+  }
+
+  public var rawValue: Int {
+    switch self {
+    case .unspecified: return 0
+    case .met: return 1
+    case .ended: return 2
+    case .pending: return 3
+    case .UNRECOGNIZED(let i): return i
+    }
+  }
+
+  // The compiler won't synthesize support with the UNRECOGNIZED case.
+  public static let allCases: [Erun_Status_V1_WaitOutcome] = [
+    .unspecified,
+    .met,
+    .ended,
+    .pending,
+  ]
+
+}
+
 /// The body of every HTTP error.
 public struct Erun_Status_V1_ErrorBody: Sendable {
   // SwiftProtobuf.Message conformance is added in an extension below. See the
@@ -282,6 +333,9 @@ public struct Erun_Status_V1_GetOverviewRequest: Sendable {
   /// Only this tenant. Empty gives all that the caller may see.
   public var tenant: String = String()
 
+  /// Hosted: only the environments of this owner; `me` is the token's subject.
+  public var owner: String = String()
+
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
   public init() {}
@@ -302,63 +356,114 @@ public struct Erun_Status_V1_Overview: Sendable {
 }
 
 /// An environment at a glance.
-public struct Erun_Status_V1_EnvironmentOverview: Sendable {
+public struct Erun_Status_V1_EnvironmentOverview: @unchecked Sendable {
   // SwiftProtobuf.Message conformance is added in an extension below. See the
   // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
   // methods supported on all messages.
 
   /// Its tenant.
-  public var tenant: String = String()
+  public var tenant: String {
+    get {_storage._tenant}
+    set {_uniqueStorage()._tenant = newValue}
+  }
 
   /// Its name.
-  public var name: String = String()
+  public var name: String {
+    get {_storage._name}
+    set {_uniqueStorage()._name = newValue}
+  }
 
   /// Its type.
-  public var type: Erun_Status_V1_EnvironmentType = .unspecified
+  public var type: Erun_Status_V1_EnvironmentType {
+    get {_storage._type}
+    set {_uniqueStorage()._type = newValue}
+  }
 
-  /// As in the read model, from the last diagnosis if there is one. Always
-  /// `unknown` on a hosted server.
-  public var state: Erun_Status_V1_LifecycleState = .unspecified
+  /// As in the read model, from the last diagnosis if there is one. On a hosted
+  /// server it is `unknown` unless an edge publishes it.
+  public var state: Erun_Status_V1_LifecycleState {
+    get {_storage._state}
+    set {_uniqueStorage()._state = newValue}
+  }
 
   /// Why the environment could not be read.
-  public var error: String = String()
+  public var error: String {
+    get {_storage._error}
+    set {_uniqueStorage()._error = newValue}
+  }
 
   /// Whether auto-stop applies to it.
-  public var managedCloud: Bool = false
+  public var managedCloud: Bool {
+    get {_storage._managedCloud}
+    set {_uniqueStorage()._managedCloud = newValue}
+  }
 
   /// What defers auto-stop, such as `cli: recent activity`.
-  public var deferredBy: [String] = []
+  public var deferredBy: [String] {
+    get {_storage._deferredBy}
+    set {_uniqueStorage()._deferredBy = newValue}
+  }
 
   /// Set while the auto-stop grace period is armed.
   public var stopPendingSince: SwiftProtobuf.Google_Protobuf_Timestamp {
-    get {_stopPendingSince ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
-    set {_stopPendingSince = newValue}
+    get {_storage._stopPendingSince ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_uniqueStorage()._stopPendingSince = newValue}
   }
   /// Returns true if `stopPendingSince` has been explicitly set.
-  public var hasStopPendingSince: Bool {self._stopPendingSince != nil}
+  public var hasStopPendingSince: Bool {_storage._stopPendingSince != nil}
   /// Clears the value of `stopPendingSince`. Subsequent reads from it will return its default value.
-  public mutating func clearStopPendingSince() {self._stopPendingSince = nil}
+  public mutating func clearStopPendingSince() {_uniqueStorage()._stopPendingSince = nil}
 
   /// The last deploy diagnosis. Unset until one has finished, and where none
   /// applies.
   public var deploy: Erun_Status_V1_DeployOverview {
-    get {_deploy ?? Erun_Status_V1_DeployOverview()}
-    set {_deploy = newValue}
+    get {_storage._deploy ?? Erun_Status_V1_DeployOverview()}
+    set {_uniqueStorage()._deploy = newValue}
   }
   /// Returns true if `deploy` has been explicitly set.
-  public var hasDeploy: Bool {self._deploy != nil}
+  public var hasDeploy: Bool {_storage._deploy != nil}
   /// Clears the value of `deploy`. Subsequent reads from it will return its default value.
-  public mutating func clearDeploy() {self._deploy = nil}
+  public mutating func clearDeploy() {_uniqueStorage()._deploy = nil}
 
   /// Its sessions, by id. A stream sends them apart instead.
-  public var sessions: [Erun_Status_V1_SessionOverview] = []
+  public var sessions: [Erun_Status_V1_SessionOverview] {
+    get {_storage._sessions}
+    set {_uniqueStorage()._sessions = newValue}
+  }
+
+  /// Hosted: whose it is, where its uplink said so.
+  public var owner: String {
+    get {_storage._owner}
+    set {_uniqueStorage()._owner = newValue}
+  }
+
+  /// Hosted: when its uplink was last heard. A stream does not send each
+  /// heartbeat.
+  public var lastHeardAt: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_storage._lastHeardAt ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_uniqueStorage()._lastHeardAt = newValue}
+  }
+  /// Returns true if `lastHeardAt` has been explicitly set.
+  public var hasLastHeardAt: Bool {_storage._lastHeardAt != nil}
+  /// Clears the value of `lastHeardAt`. Subsequent reads from it will return its default value.
+  public mutating func clearLastHeardAt() {_uniqueStorage()._lastHeardAt = nil}
+
+  /// Hosted: set while its uplink is silent. Its state is then `unknown`, and its
+  /// sessions are stale.
+  public var silentSince: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_storage._silentSince ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_uniqueStorage()._silentSince = newValue}
+  }
+  /// Returns true if `silentSince` has been explicitly set.
+  public var hasSilentSince: Bool {_storage._silentSince != nil}
+  /// Clears the value of `silentSince`. Subsequent reads from it will return its default value.
+  public mutating func clearSilentSince() {_uniqueStorage()._silentSince = nil}
 
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
   public init() {}
 
-  fileprivate var _stopPendingSince: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
-  fileprivate var _deploy: Erun_Status_V1_DeployOverview? = nil
+  fileprivate var _storage = _StorageClass.defaultInstance
 }
 
 /// A deploy diagnosis at a glance.
@@ -401,6 +506,9 @@ public struct Erun_Status_V1_WatchRequest: Sendable {
 
   /// Only this tenant. Empty gives all that the caller may see.
   public var tenant: String = String()
+
+  /// Hosted: only the environments of this owner; `me` is the token's subject.
+  public var owner: String = String()
 
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
@@ -465,6 +573,189 @@ public struct Erun_Status_V1_Removal: Sendable {
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
   public init() {}
+}
+
+/// A change of a session's state or wait reason, or of an environment's state.
+/// It has either `session` or `state`.
+public struct Erun_Status_V1_Event: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// A UUID, which stays the same wherever the event is published.
+  public var id: String = String()
+
+  /// When it happened.
+  public var time: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_time ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_time = newValue}
+  }
+  /// Returns true if `time` has been explicitly set.
+  public var hasTime: Bool {self._time != nil}
+  /// Clears the value of `time`. Subsequent reads from it will return its default value.
+  public mutating func clearTime() {self._time = nil}
+
+  /// The environment's tenant.
+  public var tenant: String = String()
+
+  /// The environment's name.
+  public var environment: String = String()
+
+  /// The session after the change.
+  public var session: Erun_Status_V1_SessionOverview {
+    get {_session ?? Erun_Status_V1_SessionOverview()}
+    set {_session = newValue}
+  }
+  /// Returns true if `session` has been explicitly set.
+  public var hasSession: Bool {self._session != nil}
+  /// Clears the value of `session`. Subsequent reads from it will return its default value.
+  public mutating func clearSession() {self._session = nil}
+
+  /// The environment's state after the change.
+  public var state: Erun_Status_V1_LifecycleState = .unspecified
+
+  /// Hosted: its uplink fell silent. `state` is then `unknown`.
+  public var silent: Bool = false
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+
+  fileprivate var _time: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+  fileprivate var _session: Erun_Status_V1_SessionOverview? = nil
+}
+
+/// Asks for events.
+public struct Erun_Status_V1_ListEventsRequest: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Only this tenant. Empty gives all that the caller may see.
+  public var tenant: String = String()
+
+  /// Only the environments of this name.
+  public var environment: String = String()
+
+  /// Only this session: its id, or the first eight characters of a UUID.
+  public var session: String = String()
+
+  /// Only from this time on: RFC 3339, or a duration before now such as `2h`.
+  public var since: String = String()
+
+  /// Only after this cursor. `now` stands for the end of the log, and so gives
+  /// just the cursor. Empty starts at the oldest event that is kept.
+  public var after: String = String()
+
+  /// While there is no event, hold the call for up to this long, such as `30s`.
+  /// More than `60s` counts as `60s`.
+  public var wait: String = String()
+
+  /// The most events to give. By default, and at most, 1000.
+  public var limit: Int32 = 0
+
+  /// Hosted: only the environments of this owner; `me` is the token's subject.
+  public var owner: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// A page of events.
+public struct Erun_Status_V1_ListEventsResponse: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Oldest first.
+  public var events: [Erun_Status_V1_Event] = []
+
+  /// Pass this as `after` to go on. Its form is the server's own.
+  public var cursor: String = String()
+
+  /// More events are there already.
+  public var more: Bool = false
+
+  /// Events after the request's cursor are no longer kept, so some were missed.
+  /// This page starts at the oldest that is kept.
+  public var expired: Bool = false
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// Asks to wait for a session.
+public struct Erun_Status_V1_WaitRequest: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// What to wait for, with commas between several. A state: `busy`,
+  /// `awaiting-input`, `exited`, `oom-killed` or `idle`. A wait reason:
+  /// `started`, `finished`, `permission`, `question` or `error`. Or `needs-you`,
+  /// which is any wait but `started`.
+  public var until: String = String()
+
+  /// The session: its id, or the first eight characters of a UUID. Empty means
+  /// any.
+  public var session: String = String()
+
+  /// A cursor: only the events after it count, however briefly their state held.
+  /// With none, a state that holds already counts too.
+  public var after: String = String()
+
+  /// How long to hold the call, by default `30s`. More than `60s` counts as
+  /// `60s`, and `0s` looks just once.
+  public var timeout: String = String()
+
+  /// Only this tenant. Empty means all that the caller may see.
+  public var tenant: String = String()
+
+  /// Only the environments of this name.
+  public var environment: String = String()
+
+  /// Hosted: only the environments of this owner; `me` is the token's subject.
+  public var owner: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// What came of waiting.
+public struct Erun_Status_V1_WaitResponse: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// How it came out.
+  public var outcome: Erun_Status_V1_WaitOutcome = .unspecified
+
+  /// The session that met the wait, or ended first.
+  public var session: Erun_Status_V1_SessionOverview {
+    get {_session ?? Erun_Status_V1_SessionOverview()}
+    set {_session = newValue}
+  }
+  /// Returns true if `session` has been explicitly set.
+  public var hasSession: Bool {self._session != nil}
+  /// Clears the value of `session`. Subsequent reads from it will return its default value.
+  public mutating func clearSession() {self._session = nil}
+
+  /// Pass this as `after` to wait on from here. Unset once a wait that began with
+  /// no cursor is over.
+  public var cursor: String = String()
+
+  /// Why a pending wait may never end, such as an environment that does not
+  /// exist.
+  public var warnings: [String] = []
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+
+  fileprivate var _session: Erun_Status_V1_SessionOverview? = nil
 }
 
 /// An environment in a hosted server's registry.
@@ -615,12 +906,321 @@ public struct Erun_Status_V1_DeleteEnvironmentResponse: Sendable {
   public init() {}
 }
 
+/// Deletes an AI session.
+public struct Erun_Status_V1_DeleteAISessionRequest: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// The environment's tenant. By default the token's, else the server's.
+  public var tenant: String = String()
+
+  /// The environment's name or, on a hosted server, its UUID. Over gRPC an edge
+  /// server defaults to its own.
+  public var environmentID: String = String()
+
+  /// The session's id. One that has no record is `NOT_FOUND`.
+  public var sessionID: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// Says that the session is gone.
+public struct Erun_Status_V1_DeleteAISessionResponse: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// What an edge says of one environment. Each environment is published apart,
+/// with one call in flight.
+///
+/// Order. An edge's publications form a chain: each names in `after` the one
+/// before it. The server keeps the id of the last that it applied, and applies
+/// only one that follows it. So a late message changes nothing, whatever the
+/// clocks say. After a failed call, send the same publication again, with a new
+/// `sent_at`: if it was applied, the server only notes that the edge is alive.
+///
+/// Starting. First send an empty publication, which stores nothing and learns the
+/// token's tenant. Then send a `reset` with an empty `after`. If the server knows
+/// the edge from an earlier run, it does not accept that one, and says where the
+/// chain and the events stand.
+///
+/// Recovering. A receipt that is not `accepted` means that the server has other
+/// than the edge believed: its database was restored, the environment was
+/// deleted, the token is another tenant's, or the edge restarted. Send a `reset`
+/// whose `after` is the receipt's `last_id`, and the events after the receipt's
+/// `events_cursor`. Replicas keep nothing, so a new one needs no recovery.
+///
+/// Heartbeats. With nothing to send for a receipt's `heartbeat`, send the last
+/// accepted `id` again, with only the fields up to `owner`. Send what has changed
+/// instead, if anything has, since a heartbeat vouches for all that was sent.
+///
+/// Limits. A message is at most 1 MiB. One that breaks a rule here is
+/// `INVALID_BODY` and changes nothing, so sending it again cannot help. The server
+/// ignores the tenant, environment and owner that nested messages name.
+public struct Erun_Status_V1_Publication: @unchecked Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// The hosted tenant, as the last receipt gave it. If the token is another
+  /// tenant's, the publication is not accepted. Empty means the token's.
+  public var tenant: String {
+    get {_storage._tenant}
+    set {_uniqueStorage()._tenant = newValue}
+  }
+
+  /// The name to publish under: a DNS-1123 label that is not shaped like a UUID.
+  /// Empty asks only for a receipt.
+  public var environment: String {
+    get {_storage._environment}
+    set {_uniqueStorage()._environment = newValue}
+  }
+
+  /// Tells this edge from others that publish the environment. It should outlive
+  /// restarts, or the sessions of the earlier run stay behind, stale. Like the
+  /// other ids and the cursor, it is 1 to 128 bytes with no control character. An
+  /// environment has 32 edges at most: a new one evicts the longest silent.
+  public var edgeID: String {
+    get {_storage._edgeID}
+    set {_uniqueStorage()._edgeID = newValue}
+  }
+
+  /// Never used before by this edge, in any run: a random prefix and a counter
+  /// will do.
+  public var id: String {
+    get {_storage._id}
+    set {_uniqueStorage()._id = newValue}
+  }
+
+  /// The `id` of the publication before. Empty if the server has none.
+  public var after: String {
+    get {_storage._after}
+    set {_uniqueStorage()._after = newValue}
+  }
+
+  /// The edge's clock as it sends. Times are served as they were published, but
+  /// ages, filters and expiry allow for the difference from the database's clock.
+  public var sentAt: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_storage._sentAt ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_uniqueStorage()._sentAt = newValue}
+  }
+  /// Returns true if `sentAt` has been explicitly set.
+  public var hasSentAt: Bool {_storage._sentAt != nil}
+  /// Clears the value of `sentAt`. Subsequent reads from it will return its default value.
+  public mutating func clearSentAt() {_uniqueStorage()._sentAt = nil}
+
+  /// Whose the environment is, in 256 bytes at most. Empty means the token's
+  /// subject.
+  public var owner: String {
+    get {_storage._owner}
+    set {_uniqueStorage()._owner = newValue}
+  }
+
+  /// Starts afresh, and so needs `status`. The edge's sessions that neither this
+  /// nor its further parts hold are removed with the last part.
+  public var reset: Bool {
+    get {_storage._reset}
+    set {_uniqueStorage()._reset = newValue}
+  }
+
+  /// The environment's status, if it has changed by more than the passing of time.
+  public var status: Erun_Status_V1_EnvironmentStatus {
+    get {_storage._status ?? Erun_Status_V1_EnvironmentStatus()}
+    set {_uniqueStorage()._status = newValue}
+  }
+  /// Returns true if `status` has been explicitly set.
+  public var hasStatus: Bool {_storage._status != nil}
+  /// Clears the value of `status`. Subsequent reads from it will return its default value.
+  public mutating func clearStatus() {_uniqueStorage()._status = nil}
+
+  /// Sessions that are new or have changed, each once, in 64 KiB at most. An edge
+  /// has 20,000 at most in an environment; more is `LIMIT_EXCEEDED`.
+  public var sessions: [Erun_Status_V1_SessionOverview] {
+    get {_storage._sessions}
+    set {_uniqueStorage()._sessions = newValue}
+  }
+
+  /// The ids of sessions that are gone.
+  public var removedSessions: [String] {
+    get {_storage._removedSessions}
+    set {_uniqueStorage()._removedSessions = newValue}
+  }
+
+  /// This is a part: more sessions or removals follow in the next publication. An
+  /// edge that is new or was silent counts as silent until its last part.
+  public var more: Bool {
+    get {_storage._more}
+    set {_uniqueStorage()._more = newValue}
+  }
+
+  /// The environment's next events, oldest first, in 64 KiB each at most. One whose
+  /// `id` the server has is dropped, so when in doubt send it again. Read the
+  /// events first and the status after, so that the status is never the older.
+  public var events: [Erun_Status_V1_Event] {
+    get {_storage._events}
+    set {_uniqueStorage()._events = newValue}
+  }
+
+  /// The edge's own cursor after those events, which the server keeps for it.
+  /// Empty leaves it as it was.
+  public var eventsCursor: String {
+    get {_storage._eventsCursor}
+    set {_uniqueStorage()._eventsCursor = newValue}
+  }
+
+  /// More events are waiting. Until they are here, the server makes no event of
+  /// its own for a state that they may explain.
+  public var moreEvents: Bool {
+    get {_storage._moreEvents}
+    set {_uniqueStorage()._moreEvents = newValue}
+  }
+
+  /// The edge is stopping, or no longer has the environment. It is silent from now
+  /// until its next publication.
+  public var leaving: Bool {
+    get {_storage._leaving}
+    set {_uniqueStorage()._leaving = newValue}
+  }
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+
+  fileprivate var _storage = _StorageClass.defaultInstance
+}
+
+/// An environment as its edge reads it. It has either `read_model` and both
+/// explanations, or `error`.
+public struct Erun_Status_V1_EnvironmentStatus: @unchecked Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// When it was read, by the edge's clock. Countdowns are aged from then.
+  public var observedAt: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_storage._observedAt ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_uniqueStorage()._observedAt = newValue}
+  }
+  /// Returns true if `observedAt` has been explicitly set.
+  public var hasObservedAt: Bool {_storage._observedAt != nil}
+  /// Clears the value of `observedAt`. Subsequent reads from it will return its default value.
+  public mutating func clearObservedAt() {_uniqueStorage()._observedAt = nil}
+
+  /// Its entry in the edge's overview, without sessions, in 64 KiB at most.
+  public var overview: Erun_Status_V1_EnvironmentOverview {
+    get {_storage._overview ?? Erun_Status_V1_EnvironmentOverview()}
+    set {_uniqueStorage()._overview = newValue}
+  }
+  /// Returns true if `overview` has been explicitly set.
+  public var hasOverview: Bool {_storage._overview != nil}
+  /// Clears the value of `overview`. Subsequent reads from it will return its default value.
+  public mutating func clearOverview() {_uniqueStorage()._overview = nil}
+
+  /// Its read model. Until a diagnosis has finished, that of `preview` will do.
+  public var readModel: Erun_Status_V1_EnvironmentReadModel {
+    get {_storage._readModel ?? Erun_Status_V1_EnvironmentReadModel()}
+    set {_uniqueStorage()._readModel = newValue}
+  }
+  /// Returns true if `readModel` has been explicitly set.
+  public var hasReadModel: Bool {_storage._readModel != nil}
+  /// Clears the value of `readModel`. Subsequent reads from it will return its default value.
+  public mutating func clearReadModel() {_uniqueStorage()._readModel = nil}
+
+  /// The explanation of that read model.
+  public var explanation: Erun_Status_V1_Explanation {
+    get {_storage._explanation ?? Erun_Status_V1_Explanation()}
+    set {_uniqueStorage()._explanation = newValue}
+  }
+  /// Returns true if `explanation` has been explicitly set.
+  public var hasExplanation: Bool {_storage._explanation != nil}
+  /// Clears the value of `explanation`. Subsequent reads from it will return its default value.
+  public mutating func clearExplanation() {_uniqueStorage()._explanation = nil}
+
+  /// The explanation under `preview`, which also gives a preview's state.
+  public var previewExplanation: Erun_Status_V1_Explanation {
+    get {_storage._previewExplanation ?? Erun_Status_V1_Explanation()}
+    set {_uniqueStorage()._previewExplanation = newValue}
+  }
+  /// Returns true if `previewExplanation` has been explicitly set.
+  public var hasPreviewExplanation: Bool {_storage._previewExplanation != nil}
+  /// Clears the value of `previewExplanation`. Subsequent reads from it will return its default value.
+  public mutating func clearPreviewExplanation() {_uniqueStorage()._previewExplanation = nil}
+
+  /// What the edge answers instead of a read model, and so the server does too.
+  public var error: Erun_Status_V1_ErrorBody {
+    get {_storage._error ?? Erun_Status_V1_ErrorBody()}
+    set {_uniqueStorage()._error = newValue}
+  }
+  /// Returns true if `error` has been explicitly set.
+  public var hasError: Bool {_storage._error != nil}
+  /// Clears the value of `error`. Subsequent reads from it will return its default value.
+  public mutating func clearError() {_uniqueStorage()._error = nil}
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+
+  fileprivate var _storage = _StorageClass.defaultInstance
+}
+
+/// The answer to a publication.
+public struct Erun_Status_V1_Receipt: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Whether the publication is applied, now or earlier. If not, nothing changed.
+  public var accepted: Bool = false
+
+  /// The token's tenant.
+  public var tenant: String = String()
+
+  /// The one environment that the token reaches, if it is limited. Publishing any
+  /// other is `NOT_FOUND`.
+  public var environment: String = String()
+
+  /// The last publication that was applied. Empty if the edge is not known.
+  public var lastID: String = String()
+
+  /// The last `events_cursor` that was applied. Empty asks for all that is kept.
+  public var eventsCursor: String = String()
+
+  /// How long the edge may say nothing: 10 s, or a third of `--silent-after` if
+  /// that is less. In JSON, a number of nanoseconds.
+  public var heartbeat: SwiftProtobuf.Google_Protobuf_Duration {
+    get {_heartbeat ?? SwiftProtobuf.Google_Protobuf_Duration()}
+    set {_heartbeat = newValue}
+  }
+  /// Returns true if `heartbeat` has been explicitly set.
+  public var hasHeartbeat: Bool {self._heartbeat != nil}
+  /// Clears the value of `heartbeat`. Subsequent reads from it will return its default value.
+  public mutating func clearHeartbeat() {self._heartbeat = nil}
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+
+  fileprivate var _heartbeat: SwiftProtobuf.Google_Protobuf_Duration? = nil
+}
+
 // MARK: - Code below here is support for the SwiftProtobuf runtime.
 
 fileprivate let _protobuf_package = "erun.status.v1"
 
 extension Erun_Status_V1_DeployVerdict: SwiftProtobuf._ProtoNameProviding {
   public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0DEPLOY_VERDICT_UNSPECIFIED\0\u{1}DEPLOY_VERDICT_DEPLOYED\0\u{1}DEPLOY_VERDICT_NEEDS_RECOVERY\0\u{1}DEPLOY_VERDICT_NOT_INSTALLED\0\u{1}DEPLOY_VERDICT_UNKNOWN\0")
+}
+
+extension Erun_Status_V1_WaitOutcome: SwiftProtobuf._ProtoNameProviding {
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0WAIT_OUTCOME_UNSPECIFIED\0\u{1}WAIT_OUTCOME_MET\0\u{1}WAIT_OUTCOME_ENDED\0\u{1}WAIT_OUTCOME_PENDING\0")
 }
 
 extension Erun_Status_V1_ErrorBody: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
@@ -962,7 +1562,7 @@ extension Erun_Status_V1_GetListingRequest: SwiftProtobuf.Message, SwiftProtobuf
 
 extension Erun_Status_V1_GetOverviewRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
   public static let protoMessageName: String = _protobuf_package + ".GetOverviewRequest"
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}owner\0")
 
   public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
     while let fieldNumber = try decoder.nextFieldNumber() {
@@ -971,6 +1571,7 @@ extension Erun_Status_V1_GetOverviewRequest: SwiftProtobuf.Message, SwiftProtobu
       // enabled. https://github.com/apple/swift-protobuf/issues/1034
       switch fieldNumber {
       case 1: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.owner) }()
       default: break
       }
     }
@@ -980,11 +1581,15 @@ extension Erun_Status_V1_GetOverviewRequest: SwiftProtobuf.Message, SwiftProtobu
     if !self.tenant.isEmpty {
       try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 1)
     }
+    if !self.owner.isEmpty {
+      try visitor.visitSingularStringField(value: self.owner, fieldNumber: 2)
+    }
     try unknownFields.traverse(visitor: &visitor)
   }
 
   public static func ==(lhs: Erun_Status_V1_GetOverviewRequest, rhs: Erun_Status_V1_GetOverviewRequest) -> Bool {
     if lhs.tenant != rhs.tenant {return false}
+    if lhs.owner != rhs.owner {return false}
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }
@@ -1022,78 +1627,153 @@ extension Erun_Status_V1_Overview: SwiftProtobuf.Message, SwiftProtobuf._Message
 
 extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
   public static let protoMessageName: String = _protobuf_package + ".EnvironmentOverview"
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}name\0\u{1}type\0\u{1}state\0\u{1}error\0\u{3}managed_cloud\0\u{3}deferred_by\0\u{3}stop_pending_since\0\u{1}deploy\0\u{1}sessions\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}name\0\u{1}type\0\u{1}state\0\u{1}error\0\u{3}managed_cloud\0\u{3}deferred_by\0\u{3}stop_pending_since\0\u{1}deploy\0\u{1}sessions\0\u{1}owner\0\u{3}last_heard_at\0\u{3}silent_since\0")
+
+  fileprivate class _StorageClass {
+    var _tenant: String = String()
+    var _name: String = String()
+    var _type: Erun_Status_V1_EnvironmentType = .unspecified
+    var _state: Erun_Status_V1_LifecycleState = .unspecified
+    var _error: String = String()
+    var _managedCloud: Bool = false
+    var _deferredBy: [String] = []
+    var _stopPendingSince: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+    var _deploy: Erun_Status_V1_DeployOverview? = nil
+    var _sessions: [Erun_Status_V1_SessionOverview] = []
+    var _owner: String = String()
+    var _lastHeardAt: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+    var _silentSince: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+
+      // This property is used as the initial default value for new instances of the type.
+      // The type itself is protecting the reference to its storage via CoW semantics.
+      // This will force a copy to be made of this reference when the first mutation occurs;
+      // hence, it is safe to mark this as `nonisolated(unsafe)`.
+      static nonisolated(unsafe) let defaultInstance = _StorageClass()
+
+    private init() {}
+
+    init(copying source: _StorageClass) {
+      _tenant = source._tenant
+      _name = source._name
+      _type = source._type
+      _state = source._state
+      _error = source._error
+      _managedCloud = source._managedCloud
+      _deferredBy = source._deferredBy
+      _stopPendingSince = source._stopPendingSince
+      _deploy = source._deploy
+      _sessions = source._sessions
+      _owner = source._owner
+      _lastHeardAt = source._lastHeardAt
+      _silentSince = source._silentSince
+    }
+  }
+
+  fileprivate mutating func _uniqueStorage() -> _StorageClass {
+    if !isKnownUniquelyReferenced(&_storage) {
+      _storage = _StorageClass(copying: _storage)
+    }
+    return _storage
+  }
 
   public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
-    while let fieldNumber = try decoder.nextFieldNumber() {
-      // The use of inline closures is to circumvent an issue where the compiler
-      // allocates stack space for every case branch when no optimizations are
-      // enabled. https://github.com/apple/swift-protobuf/issues/1034
-      switch fieldNumber {
-      case 1: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
-      case 2: try { try decoder.decodeSingularStringField(value: &self.name) }()
-      case 3: try { try decoder.decodeSingularEnumField(value: &self.type) }()
-      case 4: try { try decoder.decodeSingularEnumField(value: &self.state) }()
-      case 5: try { try decoder.decodeSingularStringField(value: &self.error) }()
-      case 6: try { try decoder.decodeSingularBoolField(value: &self.managedCloud) }()
-      case 7: try { try decoder.decodeRepeatedStringField(value: &self.deferredBy) }()
-      case 8: try { try decoder.decodeSingularMessageField(value: &self._stopPendingSince) }()
-      case 9: try { try decoder.decodeSingularMessageField(value: &self._deploy) }()
-      case 10: try { try decoder.decodeRepeatedMessageField(value: &self.sessions) }()
-      default: break
+    _ = _uniqueStorage()
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      while let fieldNumber = try decoder.nextFieldNumber() {
+        // The use of inline closures is to circumvent an issue where the compiler
+        // allocates stack space for every case branch when no optimizations are
+        // enabled. https://github.com/apple/swift-protobuf/issues/1034
+        switch fieldNumber {
+        case 1: try { try decoder.decodeSingularStringField(value: &_storage._tenant) }()
+        case 2: try { try decoder.decodeSingularStringField(value: &_storage._name) }()
+        case 3: try { try decoder.decodeSingularEnumField(value: &_storage._type) }()
+        case 4: try { try decoder.decodeSingularEnumField(value: &_storage._state) }()
+        case 5: try { try decoder.decodeSingularStringField(value: &_storage._error) }()
+        case 6: try { try decoder.decodeSingularBoolField(value: &_storage._managedCloud) }()
+        case 7: try { try decoder.decodeRepeatedStringField(value: &_storage._deferredBy) }()
+        case 8: try { try decoder.decodeSingularMessageField(value: &_storage._stopPendingSince) }()
+        case 9: try { try decoder.decodeSingularMessageField(value: &_storage._deploy) }()
+        case 10: try { try decoder.decodeRepeatedMessageField(value: &_storage._sessions) }()
+        case 11: try { try decoder.decodeSingularStringField(value: &_storage._owner) }()
+        case 12: try { try decoder.decodeSingularMessageField(value: &_storage._lastHeardAt) }()
+        case 13: try { try decoder.decodeSingularMessageField(value: &_storage._silentSince) }()
+        default: break
+        }
       }
     }
   }
 
   public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
-    // The use of inline closures is to circumvent an issue where the compiler
-    // allocates stack space for every if/case branch local when no optimizations
-    // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
-    // https://github.com/apple/swift-protobuf/issues/1182
-    if !self.tenant.isEmpty {
-      try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 1)
-    }
-    if !self.name.isEmpty {
-      try visitor.visitSingularStringField(value: self.name, fieldNumber: 2)
-    }
-    if self.type != .unspecified {
-      try visitor.visitSingularEnumField(value: self.type, fieldNumber: 3)
-    }
-    if self.state != .unspecified {
-      try visitor.visitSingularEnumField(value: self.state, fieldNumber: 4)
-    }
-    if !self.error.isEmpty {
-      try visitor.visitSingularStringField(value: self.error, fieldNumber: 5)
-    }
-    if self.managedCloud != false {
-      try visitor.visitSingularBoolField(value: self.managedCloud, fieldNumber: 6)
-    }
-    if !self.deferredBy.isEmpty {
-      try visitor.visitRepeatedStringField(value: self.deferredBy, fieldNumber: 7)
-    }
-    try { if let v = self._stopPendingSince {
-      try visitor.visitSingularMessageField(value: v, fieldNumber: 8)
-    } }()
-    try { if let v = self._deploy {
-      try visitor.visitSingularMessageField(value: v, fieldNumber: 9)
-    } }()
-    if !self.sessions.isEmpty {
-      try visitor.visitRepeatedMessageField(value: self.sessions, fieldNumber: 10)
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every if/case branch local when no optimizations
+      // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+      // https://github.com/apple/swift-protobuf/issues/1182
+      if !_storage._tenant.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._tenant, fieldNumber: 1)
+      }
+      if !_storage._name.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._name, fieldNumber: 2)
+      }
+      if _storage._type != .unspecified {
+        try visitor.visitSingularEnumField(value: _storage._type, fieldNumber: 3)
+      }
+      if _storage._state != .unspecified {
+        try visitor.visitSingularEnumField(value: _storage._state, fieldNumber: 4)
+      }
+      if !_storage._error.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._error, fieldNumber: 5)
+      }
+      if _storage._managedCloud != false {
+        try visitor.visitSingularBoolField(value: _storage._managedCloud, fieldNumber: 6)
+      }
+      if !_storage._deferredBy.isEmpty {
+        try visitor.visitRepeatedStringField(value: _storage._deferredBy, fieldNumber: 7)
+      }
+      try { if let v = _storage._stopPendingSince {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 8)
+      } }()
+      try { if let v = _storage._deploy {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 9)
+      } }()
+      if !_storage._sessions.isEmpty {
+        try visitor.visitRepeatedMessageField(value: _storage._sessions, fieldNumber: 10)
+      }
+      if !_storage._owner.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._owner, fieldNumber: 11)
+      }
+      try { if let v = _storage._lastHeardAt {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 12)
+      } }()
+      try { if let v = _storage._silentSince {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 13)
+      } }()
     }
     try unknownFields.traverse(visitor: &visitor)
   }
 
   public static func ==(lhs: Erun_Status_V1_EnvironmentOverview, rhs: Erun_Status_V1_EnvironmentOverview) -> Bool {
-    if lhs.tenant != rhs.tenant {return false}
-    if lhs.name != rhs.name {return false}
-    if lhs.type != rhs.type {return false}
-    if lhs.state != rhs.state {return false}
-    if lhs.error != rhs.error {return false}
-    if lhs.managedCloud != rhs.managedCloud {return false}
-    if lhs.deferredBy != rhs.deferredBy {return false}
-    if lhs._stopPendingSince != rhs._stopPendingSince {return false}
-    if lhs._deploy != rhs._deploy {return false}
-    if lhs.sessions != rhs.sessions {return false}
+    if lhs._storage !== rhs._storage {
+      let storagesAreEqual: Bool = withExtendedLifetime((lhs._storage, rhs._storage)) { (_args: (_StorageClass, _StorageClass)) in
+        let _storage = _args.0
+        let rhs_storage = _args.1
+        if _storage._tenant != rhs_storage._tenant {return false}
+        if _storage._name != rhs_storage._name {return false}
+        if _storage._type != rhs_storage._type {return false}
+        if _storage._state != rhs_storage._state {return false}
+        if _storage._error != rhs_storage._error {return false}
+        if _storage._managedCloud != rhs_storage._managedCloud {return false}
+        if _storage._deferredBy != rhs_storage._deferredBy {return false}
+        if _storage._stopPendingSince != rhs_storage._stopPendingSince {return false}
+        if _storage._deploy != rhs_storage._deploy {return false}
+        if _storage._sessions != rhs_storage._sessions {return false}
+        if _storage._owner != rhs_storage._owner {return false}
+        if _storage._lastHeardAt != rhs_storage._lastHeardAt {return false}
+        if _storage._silentSince != rhs_storage._silentSince {return false}
+        return true
+      }
+      if !storagesAreEqual {return false}
+    }
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }
@@ -1150,7 +1830,7 @@ extension Erun_Status_V1_DeployOverview: SwiftProtobuf.Message, SwiftProtobuf._M
 
 extension Erun_Status_V1_WatchRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
   public static let protoMessageName: String = _protobuf_package + ".WatchRequest"
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}owner\0")
 
   public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
     while let fieldNumber = try decoder.nextFieldNumber() {
@@ -1159,6 +1839,7 @@ extension Erun_Status_V1_WatchRequest: SwiftProtobuf.Message, SwiftProtobuf._Mes
       // enabled. https://github.com/apple/swift-protobuf/issues/1034
       switch fieldNumber {
       case 1: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.owner) }()
       default: break
       }
     }
@@ -1168,11 +1849,15 @@ extension Erun_Status_V1_WatchRequest: SwiftProtobuf.Message, SwiftProtobuf._Mes
     if !self.tenant.isEmpty {
       try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 1)
     }
+    if !self.owner.isEmpty {
+      try visitor.visitSingularStringField(value: self.owner, fieldNumber: 2)
+    }
     try unknownFields.traverse(visitor: &visitor)
   }
 
   public static func ==(lhs: Erun_Status_V1_WatchRequest, rhs: Erun_Status_V1_WatchRequest) -> Bool {
     if lhs.tenant != rhs.tenant {return false}
+    if lhs.owner != rhs.owner {return false}
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }
@@ -1272,6 +1957,289 @@ extension Erun_Status_V1_Removal: SwiftProtobuf.Message, SwiftProtobuf._MessageI
     if lhs.tenant != rhs.tenant {return false}
     if lhs.environment != rhs.environment {return false}
     if lhs.sessionID != rhs.sessionID {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_Event: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".Event"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}id\0\u{1}time\0\u{1}tenant\0\u{1}environment\0\u{1}session\0\u{1}state\0\u{1}silent\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.id) }()
+      case 2: try { try decoder.decodeSingularMessageField(value: &self._time) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
+      case 4: try { try decoder.decodeSingularStringField(value: &self.environment) }()
+      case 5: try { try decoder.decodeSingularMessageField(value: &self._session) }()
+      case 6: try { try decoder.decodeSingularEnumField(value: &self.state) }()
+      case 7: try { try decoder.decodeSingularBoolField(value: &self.silent) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    // The use of inline closures is to circumvent an issue where the compiler
+    // allocates stack space for every if/case branch local when no optimizations
+    // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+    // https://github.com/apple/swift-protobuf/issues/1182
+    if !self.id.isEmpty {
+      try visitor.visitSingularStringField(value: self.id, fieldNumber: 1)
+    }
+    try { if let v = self._time {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 2)
+    } }()
+    if !self.tenant.isEmpty {
+      try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 3)
+    }
+    if !self.environment.isEmpty {
+      try visitor.visitSingularStringField(value: self.environment, fieldNumber: 4)
+    }
+    try { if let v = self._session {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 5)
+    } }()
+    if self.state != .unspecified {
+      try visitor.visitSingularEnumField(value: self.state, fieldNumber: 6)
+    }
+    if self.silent != false {
+      try visitor.visitSingularBoolField(value: self.silent, fieldNumber: 7)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_Event, rhs: Erun_Status_V1_Event) -> Bool {
+    if lhs.id != rhs.id {return false}
+    if lhs._time != rhs._time {return false}
+    if lhs.tenant != rhs.tenant {return false}
+    if lhs.environment != rhs.environment {return false}
+    if lhs._session != rhs._session {return false}
+    if lhs.state != rhs.state {return false}
+    if lhs.silent != rhs.silent {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_ListEventsRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".ListEventsRequest"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}environment\0\u{1}session\0\u{1}since\0\u{1}after\0\u{1}wait\0\u{1}limit\0\u{1}owner\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.environment) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.session) }()
+      case 4: try { try decoder.decodeSingularStringField(value: &self.since) }()
+      case 5: try { try decoder.decodeSingularStringField(value: &self.after) }()
+      case 6: try { try decoder.decodeSingularStringField(value: &self.wait) }()
+      case 7: try { try decoder.decodeSingularInt32Field(value: &self.limit) }()
+      case 8: try { try decoder.decodeSingularStringField(value: &self.owner) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.tenant.isEmpty {
+      try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 1)
+    }
+    if !self.environment.isEmpty {
+      try visitor.visitSingularStringField(value: self.environment, fieldNumber: 2)
+    }
+    if !self.session.isEmpty {
+      try visitor.visitSingularStringField(value: self.session, fieldNumber: 3)
+    }
+    if !self.since.isEmpty {
+      try visitor.visitSingularStringField(value: self.since, fieldNumber: 4)
+    }
+    if !self.after.isEmpty {
+      try visitor.visitSingularStringField(value: self.after, fieldNumber: 5)
+    }
+    if !self.wait.isEmpty {
+      try visitor.visitSingularStringField(value: self.wait, fieldNumber: 6)
+    }
+    if self.limit != 0 {
+      try visitor.visitSingularInt32Field(value: self.limit, fieldNumber: 7)
+    }
+    if !self.owner.isEmpty {
+      try visitor.visitSingularStringField(value: self.owner, fieldNumber: 8)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_ListEventsRequest, rhs: Erun_Status_V1_ListEventsRequest) -> Bool {
+    if lhs.tenant != rhs.tenant {return false}
+    if lhs.environment != rhs.environment {return false}
+    if lhs.session != rhs.session {return false}
+    if lhs.since != rhs.since {return false}
+    if lhs.after != rhs.after {return false}
+    if lhs.wait != rhs.wait {return false}
+    if lhs.limit != rhs.limit {return false}
+    if lhs.owner != rhs.owner {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_ListEventsResponse: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".ListEventsResponse"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}events\0\u{1}cursor\0\u{1}more\0\u{1}expired\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeRepeatedMessageField(value: &self.events) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.cursor) }()
+      case 3: try { try decoder.decodeSingularBoolField(value: &self.more) }()
+      case 4: try { try decoder.decodeSingularBoolField(value: &self.expired) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.events.isEmpty {
+      try visitor.visitRepeatedMessageField(value: self.events, fieldNumber: 1)
+    }
+    if !self.cursor.isEmpty {
+      try visitor.visitSingularStringField(value: self.cursor, fieldNumber: 2)
+    }
+    if self.more != false {
+      try visitor.visitSingularBoolField(value: self.more, fieldNumber: 3)
+    }
+    if self.expired != false {
+      try visitor.visitSingularBoolField(value: self.expired, fieldNumber: 4)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_ListEventsResponse, rhs: Erun_Status_V1_ListEventsResponse) -> Bool {
+    if lhs.events != rhs.events {return false}
+    if lhs.cursor != rhs.cursor {return false}
+    if lhs.more != rhs.more {return false}
+    if lhs.expired != rhs.expired {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_WaitRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".WaitRequest"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}until\0\u{1}session\0\u{1}after\0\u{1}timeout\0\u{1}tenant\0\u{1}environment\0\u{1}owner\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.until) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.session) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.after) }()
+      case 4: try { try decoder.decodeSingularStringField(value: &self.timeout) }()
+      case 5: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
+      case 6: try { try decoder.decodeSingularStringField(value: &self.environment) }()
+      case 7: try { try decoder.decodeSingularStringField(value: &self.owner) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.until.isEmpty {
+      try visitor.visitSingularStringField(value: self.until, fieldNumber: 1)
+    }
+    if !self.session.isEmpty {
+      try visitor.visitSingularStringField(value: self.session, fieldNumber: 2)
+    }
+    if !self.after.isEmpty {
+      try visitor.visitSingularStringField(value: self.after, fieldNumber: 3)
+    }
+    if !self.timeout.isEmpty {
+      try visitor.visitSingularStringField(value: self.timeout, fieldNumber: 4)
+    }
+    if !self.tenant.isEmpty {
+      try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 5)
+    }
+    if !self.environment.isEmpty {
+      try visitor.visitSingularStringField(value: self.environment, fieldNumber: 6)
+    }
+    if !self.owner.isEmpty {
+      try visitor.visitSingularStringField(value: self.owner, fieldNumber: 7)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_WaitRequest, rhs: Erun_Status_V1_WaitRequest) -> Bool {
+    if lhs.until != rhs.until {return false}
+    if lhs.session != rhs.session {return false}
+    if lhs.after != rhs.after {return false}
+    if lhs.timeout != rhs.timeout {return false}
+    if lhs.tenant != rhs.tenant {return false}
+    if lhs.environment != rhs.environment {return false}
+    if lhs.owner != rhs.owner {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_WaitResponse: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".WaitResponse"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}outcome\0\u{1}session\0\u{1}cursor\0\u{1}warnings\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularEnumField(value: &self.outcome) }()
+      case 2: try { try decoder.decodeSingularMessageField(value: &self._session) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.cursor) }()
+      case 4: try { try decoder.decodeRepeatedStringField(value: &self.warnings) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    // The use of inline closures is to circumvent an issue where the compiler
+    // allocates stack space for every if/case branch local when no optimizations
+    // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+    // https://github.com/apple/swift-protobuf/issues/1182
+    if self.outcome != .unspecified {
+      try visitor.visitSingularEnumField(value: self.outcome, fieldNumber: 1)
+    }
+    try { if let v = self._session {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 2)
+    } }()
+    if !self.cursor.isEmpty {
+      try visitor.visitSingularStringField(value: self.cursor, fieldNumber: 3)
+    }
+    if !self.warnings.isEmpty {
+      try visitor.visitRepeatedStringField(value: self.warnings, fieldNumber: 4)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_WaitResponse, rhs: Erun_Status_V1_WaitResponse) -> Bool {
+    if lhs.outcome != rhs.outcome {return false}
+    if lhs._session != rhs._session {return false}
+    if lhs.cursor != rhs.cursor {return false}
+    if lhs.warnings != rhs.warnings {return false}
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }
@@ -1529,6 +2497,404 @@ extension Erun_Status_V1_DeleteEnvironmentResponse: SwiftProtobuf.Message, Swift
   }
 
   public static func ==(lhs: Erun_Status_V1_DeleteEnvironmentResponse, rhs: Erun_Status_V1_DeleteEnvironmentResponse) -> Bool {
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_DeleteAISessionRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".DeleteAISessionRequest"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{3}environment_id\0\u{3}session_id\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.environmentID) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.sessionID) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.tenant.isEmpty {
+      try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 1)
+    }
+    if !self.environmentID.isEmpty {
+      try visitor.visitSingularStringField(value: self.environmentID, fieldNumber: 2)
+    }
+    if !self.sessionID.isEmpty {
+      try visitor.visitSingularStringField(value: self.sessionID, fieldNumber: 3)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_DeleteAISessionRequest, rhs: Erun_Status_V1_DeleteAISessionRequest) -> Bool {
+    if lhs.tenant != rhs.tenant {return false}
+    if lhs.environmentID != rhs.environmentID {return false}
+    if lhs.sessionID != rhs.sessionID {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_DeleteAISessionResponse: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".DeleteAISessionResponse"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap()
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    // Load everything into unknown fields
+    while try decoder.nextFieldNumber() != nil {}
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_DeleteAISessionResponse, rhs: Erun_Status_V1_DeleteAISessionResponse) -> Bool {
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_Publication: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".Publication"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}environment\0\u{3}edge_id\0\u{1}id\0\u{1}after\0\u{3}sent_at\0\u{1}owner\0\u{1}reset\0\u{1}status\0\u{1}sessions\0\u{3}removed_sessions\0\u{1}more\0\u{1}events\0\u{3}events_cursor\0\u{3}more_events\0\u{1}leaving\0")
+
+  fileprivate class _StorageClass {
+    var _tenant: String = String()
+    var _environment: String = String()
+    var _edgeID: String = String()
+    var _id: String = String()
+    var _after: String = String()
+    var _sentAt: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+    var _owner: String = String()
+    var _reset: Bool = false
+    var _status: Erun_Status_V1_EnvironmentStatus? = nil
+    var _sessions: [Erun_Status_V1_SessionOverview] = []
+    var _removedSessions: [String] = []
+    var _more: Bool = false
+    var _events: [Erun_Status_V1_Event] = []
+    var _eventsCursor: String = String()
+    var _moreEvents: Bool = false
+    var _leaving: Bool = false
+
+      // This property is used as the initial default value for new instances of the type.
+      // The type itself is protecting the reference to its storage via CoW semantics.
+      // This will force a copy to be made of this reference when the first mutation occurs;
+      // hence, it is safe to mark this as `nonisolated(unsafe)`.
+      static nonisolated(unsafe) let defaultInstance = _StorageClass()
+
+    private init() {}
+
+    init(copying source: _StorageClass) {
+      _tenant = source._tenant
+      _environment = source._environment
+      _edgeID = source._edgeID
+      _id = source._id
+      _after = source._after
+      _sentAt = source._sentAt
+      _owner = source._owner
+      _reset = source._reset
+      _status = source._status
+      _sessions = source._sessions
+      _removedSessions = source._removedSessions
+      _more = source._more
+      _events = source._events
+      _eventsCursor = source._eventsCursor
+      _moreEvents = source._moreEvents
+      _leaving = source._leaving
+    }
+  }
+
+  fileprivate mutating func _uniqueStorage() -> _StorageClass {
+    if !isKnownUniquelyReferenced(&_storage) {
+      _storage = _StorageClass(copying: _storage)
+    }
+    return _storage
+  }
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    _ = _uniqueStorage()
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      while let fieldNumber = try decoder.nextFieldNumber() {
+        // The use of inline closures is to circumvent an issue where the compiler
+        // allocates stack space for every case branch when no optimizations are
+        // enabled. https://github.com/apple/swift-protobuf/issues/1034
+        switch fieldNumber {
+        case 1: try { try decoder.decodeSingularStringField(value: &_storage._tenant) }()
+        case 2: try { try decoder.decodeSingularStringField(value: &_storage._environment) }()
+        case 3: try { try decoder.decodeSingularStringField(value: &_storage._edgeID) }()
+        case 4: try { try decoder.decodeSingularStringField(value: &_storage._id) }()
+        case 5: try { try decoder.decodeSingularStringField(value: &_storage._after) }()
+        case 6: try { try decoder.decodeSingularMessageField(value: &_storage._sentAt) }()
+        case 7: try { try decoder.decodeSingularStringField(value: &_storage._owner) }()
+        case 8: try { try decoder.decodeSingularBoolField(value: &_storage._reset) }()
+        case 9: try { try decoder.decodeSingularMessageField(value: &_storage._status) }()
+        case 10: try { try decoder.decodeRepeatedMessageField(value: &_storage._sessions) }()
+        case 11: try { try decoder.decodeRepeatedStringField(value: &_storage._removedSessions) }()
+        case 12: try { try decoder.decodeSingularBoolField(value: &_storage._more) }()
+        case 13: try { try decoder.decodeRepeatedMessageField(value: &_storage._events) }()
+        case 14: try { try decoder.decodeSingularStringField(value: &_storage._eventsCursor) }()
+        case 15: try { try decoder.decodeSingularBoolField(value: &_storage._moreEvents) }()
+        case 16: try { try decoder.decodeSingularBoolField(value: &_storage._leaving) }()
+        default: break
+        }
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every if/case branch local when no optimizations
+      // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+      // https://github.com/apple/swift-protobuf/issues/1182
+      if !_storage._tenant.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._tenant, fieldNumber: 1)
+      }
+      if !_storage._environment.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._environment, fieldNumber: 2)
+      }
+      if !_storage._edgeID.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._edgeID, fieldNumber: 3)
+      }
+      if !_storage._id.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._id, fieldNumber: 4)
+      }
+      if !_storage._after.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._after, fieldNumber: 5)
+      }
+      try { if let v = _storage._sentAt {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 6)
+      } }()
+      if !_storage._owner.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._owner, fieldNumber: 7)
+      }
+      if _storage._reset != false {
+        try visitor.visitSingularBoolField(value: _storage._reset, fieldNumber: 8)
+      }
+      try { if let v = _storage._status {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 9)
+      } }()
+      if !_storage._sessions.isEmpty {
+        try visitor.visitRepeatedMessageField(value: _storage._sessions, fieldNumber: 10)
+      }
+      if !_storage._removedSessions.isEmpty {
+        try visitor.visitRepeatedStringField(value: _storage._removedSessions, fieldNumber: 11)
+      }
+      if _storage._more != false {
+        try visitor.visitSingularBoolField(value: _storage._more, fieldNumber: 12)
+      }
+      if !_storage._events.isEmpty {
+        try visitor.visitRepeatedMessageField(value: _storage._events, fieldNumber: 13)
+      }
+      if !_storage._eventsCursor.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._eventsCursor, fieldNumber: 14)
+      }
+      if _storage._moreEvents != false {
+        try visitor.visitSingularBoolField(value: _storage._moreEvents, fieldNumber: 15)
+      }
+      if _storage._leaving != false {
+        try visitor.visitSingularBoolField(value: _storage._leaving, fieldNumber: 16)
+      }
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_Publication, rhs: Erun_Status_V1_Publication) -> Bool {
+    if lhs._storage !== rhs._storage {
+      let storagesAreEqual: Bool = withExtendedLifetime((lhs._storage, rhs._storage)) { (_args: (_StorageClass, _StorageClass)) in
+        let _storage = _args.0
+        let rhs_storage = _args.1
+        if _storage._tenant != rhs_storage._tenant {return false}
+        if _storage._environment != rhs_storage._environment {return false}
+        if _storage._edgeID != rhs_storage._edgeID {return false}
+        if _storage._id != rhs_storage._id {return false}
+        if _storage._after != rhs_storage._after {return false}
+        if _storage._sentAt != rhs_storage._sentAt {return false}
+        if _storage._owner != rhs_storage._owner {return false}
+        if _storage._reset != rhs_storage._reset {return false}
+        if _storage._status != rhs_storage._status {return false}
+        if _storage._sessions != rhs_storage._sessions {return false}
+        if _storage._removedSessions != rhs_storage._removedSessions {return false}
+        if _storage._more != rhs_storage._more {return false}
+        if _storage._events != rhs_storage._events {return false}
+        if _storage._eventsCursor != rhs_storage._eventsCursor {return false}
+        if _storage._moreEvents != rhs_storage._moreEvents {return false}
+        if _storage._leaving != rhs_storage._leaving {return false}
+        return true
+      }
+      if !storagesAreEqual {return false}
+    }
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_EnvironmentStatus: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".EnvironmentStatus"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{3}observed_at\0\u{1}overview\0\u{3}read_model\0\u{1}explanation\0\u{3}preview_explanation\0\u{1}error\0")
+
+  fileprivate class _StorageClass {
+    var _observedAt: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+    var _overview: Erun_Status_V1_EnvironmentOverview? = nil
+    var _readModel: Erun_Status_V1_EnvironmentReadModel? = nil
+    var _explanation: Erun_Status_V1_Explanation? = nil
+    var _previewExplanation: Erun_Status_V1_Explanation? = nil
+    var _error: Erun_Status_V1_ErrorBody? = nil
+
+      // This property is used as the initial default value for new instances of the type.
+      // The type itself is protecting the reference to its storage via CoW semantics.
+      // This will force a copy to be made of this reference when the first mutation occurs;
+      // hence, it is safe to mark this as `nonisolated(unsafe)`.
+      static nonisolated(unsafe) let defaultInstance = _StorageClass()
+
+    private init() {}
+
+    init(copying source: _StorageClass) {
+      _observedAt = source._observedAt
+      _overview = source._overview
+      _readModel = source._readModel
+      _explanation = source._explanation
+      _previewExplanation = source._previewExplanation
+      _error = source._error
+    }
+  }
+
+  fileprivate mutating func _uniqueStorage() -> _StorageClass {
+    if !isKnownUniquelyReferenced(&_storage) {
+      _storage = _StorageClass(copying: _storage)
+    }
+    return _storage
+  }
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    _ = _uniqueStorage()
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      while let fieldNumber = try decoder.nextFieldNumber() {
+        // The use of inline closures is to circumvent an issue where the compiler
+        // allocates stack space for every case branch when no optimizations are
+        // enabled. https://github.com/apple/swift-protobuf/issues/1034
+        switch fieldNumber {
+        case 1: try { try decoder.decodeSingularMessageField(value: &_storage._observedAt) }()
+        case 2: try { try decoder.decodeSingularMessageField(value: &_storage._overview) }()
+        case 3: try { try decoder.decodeSingularMessageField(value: &_storage._readModel) }()
+        case 4: try { try decoder.decodeSingularMessageField(value: &_storage._explanation) }()
+        case 5: try { try decoder.decodeSingularMessageField(value: &_storage._previewExplanation) }()
+        case 6: try { try decoder.decodeSingularMessageField(value: &_storage._error) }()
+        default: break
+        }
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every if/case branch local when no optimizations
+      // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+      // https://github.com/apple/swift-protobuf/issues/1182
+      try { if let v = _storage._observedAt {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 1)
+      } }()
+      try { if let v = _storage._overview {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 2)
+      } }()
+      try { if let v = _storage._readModel {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 3)
+      } }()
+      try { if let v = _storage._explanation {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 4)
+      } }()
+      try { if let v = _storage._previewExplanation {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 5)
+      } }()
+      try { if let v = _storage._error {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 6)
+      } }()
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_EnvironmentStatus, rhs: Erun_Status_V1_EnvironmentStatus) -> Bool {
+    if lhs._storage !== rhs._storage {
+      let storagesAreEqual: Bool = withExtendedLifetime((lhs._storage, rhs._storage)) { (_args: (_StorageClass, _StorageClass)) in
+        let _storage = _args.0
+        let rhs_storage = _args.1
+        if _storage._observedAt != rhs_storage._observedAt {return false}
+        if _storage._overview != rhs_storage._overview {return false}
+        if _storage._readModel != rhs_storage._readModel {return false}
+        if _storage._explanation != rhs_storage._explanation {return false}
+        if _storage._previewExplanation != rhs_storage._previewExplanation {return false}
+        if _storage._error != rhs_storage._error {return false}
+        return true
+      }
+      if !storagesAreEqual {return false}
+    }
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_Receipt: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".Receipt"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}accepted\0\u{1}tenant\0\u{1}environment\0\u{3}last_id\0\u{3}events_cursor\0\u{1}heartbeat\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularBoolField(value: &self.accepted) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.environment) }()
+      case 4: try { try decoder.decodeSingularStringField(value: &self.lastID) }()
+      case 5: try { try decoder.decodeSingularStringField(value: &self.eventsCursor) }()
+      case 6: try { try decoder.decodeSingularMessageField(value: &self._heartbeat) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    // The use of inline closures is to circumvent an issue where the compiler
+    // allocates stack space for every if/case branch local when no optimizations
+    // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+    // https://github.com/apple/swift-protobuf/issues/1182
+    if self.accepted != false {
+      try visitor.visitSingularBoolField(value: self.accepted, fieldNumber: 1)
+    }
+    if !self.tenant.isEmpty {
+      try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 2)
+    }
+    if !self.environment.isEmpty {
+      try visitor.visitSingularStringField(value: self.environment, fieldNumber: 3)
+    }
+    if !self.lastID.isEmpty {
+      try visitor.visitSingularStringField(value: self.lastID, fieldNumber: 4)
+    }
+    if !self.eventsCursor.isEmpty {
+      try visitor.visitSingularStringField(value: self.eventsCursor, fieldNumber: 5)
+    }
+    try { if let v = self._heartbeat {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 6)
+    } }()
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_Receipt, rhs: Erun_Status_V1_Receipt) -> Bool {
+    if lhs.accepted != rhs.accepted {return false}
+    if lhs.tenant != rhs.tenant {return false}
+    if lhs.environment != rhs.environment {return false}
+    if lhs.lastID != rhs.lastID {return false}
+    if lhs.eventsCursor != rhs.eventsCursor {return false}
+    if lhs._heartbeat != rhs._heartbeat {return false}
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }

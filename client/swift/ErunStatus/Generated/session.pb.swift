@@ -148,6 +148,69 @@ public enum Erun_Status_V1_AISessionEvent: SwiftProtobuf.Enum, Swift.CaseIterabl
 
 }
 
+/// How a session ended.
+public enum Erun_Status_V1_EndReason: SwiftProtobuf.Enum, Swift.CaseIterable {
+  public typealias RawValue = Int
+
+  /// It has not ended, or nothing says how.
+  case unspecified // = 0
+
+  /// The agent said that it was ending, or exited with 0.
+  case quit // = 1
+
+  /// It exited with a status other than 0.
+  case crashed // = 2
+
+  /// Its process is gone, and said nothing.
+  case vanished // = 3
+
+  /// The kernel killed it for lack of memory.
+  case oom // = 4
+
+  /// Its container or machine restarted.
+  case lost // = 5
+  case UNRECOGNIZED(Int)
+
+  public init() {
+    self = .unspecified
+  }
+
+  public init?(rawValue: Int) {
+    switch rawValue {
+    case 0: self = .unspecified
+    case 1: self = .quit
+    case 2: self = .crashed
+    case 3: self = .vanished
+    case 4: self = .oom
+    case 5: self = .lost
+    default: self = .UNRECOGNIZED(rawValue)
+    }
+  }
+
+  public var rawValue: Int {
+    switch self {
+    case .unspecified: return 0
+    case .quit: return 1
+    case .crashed: return 2
+    case .vanished: return 3
+    case .oom: return 4
+    case .lost: return 5
+    case .UNRECOGNIZED(let i): return i
+    }
+  }
+
+  // The compiler won't synthesize support with the UNRECOGNIZED case.
+  public static let allCases: [Erun_Status_V1_EndReason] = [
+    .unspecified,
+    .quit,
+    .crashed,
+    .vanished,
+    .oom,
+    .lost,
+  ]
+
+}
+
 /// Why a session is waiting on a person.
 public enum Erun_Status_V1_WaitReason: SwiftProtobuf.Enum, Swift.CaseIterable {
   public typealias RawValue = Int
@@ -316,38 +379,86 @@ public struct Erun_Status_V1_AISessionReport: Sendable {
 }
 
 /// A session's status, with what the contract does not say of it.
-public struct Erun_Status_V1_SessionOverview: Sendable {
+public struct Erun_Status_V1_SessionOverview: @unchecked Sendable {
   // SwiftProtobuf.Message conformance is added in an extension below. See the
   // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
   // methods supported on all messages.
 
   /// Its environment's tenant.
-  public var tenant: String = String()
+  public var tenant: String {
+    get {_storage._tenant}
+    set {_uniqueStorage()._tenant = newValue}
+  }
 
   /// Its environment's name.
-  public var environment: String = String()
+  public var environment: String {
+    get {_storage._environment}
+    set {_uniqueStorage()._environment = newValue}
+  }
 
   /// The contract's status.
   public var status: Erun_Status_V1_AISessionStatus {
-    get {_status ?? Erun_Status_V1_AISessionStatus()}
-    set {_status = newValue}
+    get {_storage._status ?? Erun_Status_V1_AISessionStatus()}
+    set {_uniqueStorage()._status = newValue}
   }
   /// Returns true if `status` has been explicitly set.
-  public var hasStatus: Bool {self._status != nil}
+  public var hasStatus: Bool {_storage._status != nil}
   /// Clears the value of `status`. Subsequent reads from it will return its default value.
-  public mutating func clearStatus() {self._status = nil}
+  public mutating func clearStatus() {_uniqueStorage()._status = nil}
 
   /// Why it is `awaiting-input`, where that is known.
-  public var waitReason: Erun_Status_V1_WaitReason = .unspecified
+  public var waitReason: Erun_Status_V1_WaitReason {
+    get {_storage._waitReason}
+    set {_uniqueStorage()._waitReason = newValue}
+  }
 
   /// The folder that the agent works in, where a hook said so.
-  public var project: String = String()
+  public var project: String {
+    get {_storage._project}
+    set {_uniqueStorage()._project = newValue}
+  }
+
+  /// When this state, or this wait, began. Other events do not reset it. Unset
+  /// where that is not known.
+  public var since: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_storage._since ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_uniqueStorage()._since = newValue}
+  }
+  /// Returns true if `since` has been explicitly set.
+  public var hasSince: Bool {_storage._since != nil}
+  /// Clears the value of `since`. Subsequent reads from it will return its default value.
+  public mutating func clearSince() {_uniqueStorage()._since = nil}
+
+  /// How many subagents, workflows and commands still run for it.
+  public var backgroundTasks: Int32 {
+    get {_storage._backgroundTasks}
+    set {_uniqueStorage()._backgroundTasks = newValue}
+  }
+
+  /// How it ended, where that is known.
+  public var endReason: Erun_Status_V1_EndReason {
+    get {_storage._endReason}
+    set {_uniqueStorage()._endReason = newValue}
+  }
+
+  /// Nobody can confirm its state, as when its process is in a pid namespace
+  /// that cannot be seen. It then counts as neither working nor waiting.
+  public var stale: Bool {
+    get {_storage._stale}
+    set {_uniqueStorage()._stale = newValue}
+  }
+
+  /// Hosted: its environment's owner.
+  public var owner: String {
+    get {_storage._owner}
+    set {_uniqueStorage()._owner = newValue}
+  }
 
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
   public init() {}
 
-  fileprivate var _status: Erun_Status_V1_AISessionStatus? = nil
+  fileprivate var _storage = _StorageClass.defaultInstance
 }
 
 // MARK: - Code below here is support for the SwiftProtobuf runtime.
@@ -360,6 +471,10 @@ extension Erun_Status_V1_AISessionState: SwiftProtobuf._ProtoNameProviding {
 
 extension Erun_Status_V1_AISessionEvent: SwiftProtobuf._ProtoNameProviding {
   public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0AI_SESSION_EVENT_UNSPECIFIED\0\u{1}AI_SESSION_EVENT_TURN_START\0\u{1}AI_SESSION_EVENT_TOOL_USE\0\u{1}AI_SESSION_EVENT_TURN_END\0\u{1}AI_SESSION_EVENT_NOTIFY\0\u{1}AI_SESSION_EVENT_EXIT\0")
+}
+
+extension Erun_Status_V1_EndReason: SwiftProtobuf._ProtoNameProviding {
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0END_REASON_UNSPECIFIED\0\u{1}END_REASON_QUIT\0\u{1}END_REASON_CRASHED\0\u{1}END_REASON_VANISHED\0\u{1}END_REASON_OOM\0\u{1}END_REASON_LOST\0")
 }
 
 extension Erun_Status_V1_WaitReason: SwiftProtobuf._ProtoNameProviding {
@@ -521,53 +636,132 @@ extension Erun_Status_V1_AISessionReport: SwiftProtobuf.Message, SwiftProtobuf._
 
 extension Erun_Status_V1_SessionOverview: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
   public static let protoMessageName: String = _protobuf_package + ".SessionOverview"
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}environment\0\u{1}status\0\u{3}wait_reason\0\u{1}project\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}environment\0\u{1}status\0\u{3}wait_reason\0\u{1}project\0\u{1}since\0\u{3}background_tasks\0\u{3}end_reason\0\u{1}stale\0\u{1}owner\0")
+
+  fileprivate class _StorageClass {
+    var _tenant: String = String()
+    var _environment: String = String()
+    var _status: Erun_Status_V1_AISessionStatus? = nil
+    var _waitReason: Erun_Status_V1_WaitReason = .unspecified
+    var _project: String = String()
+    var _since: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+    var _backgroundTasks: Int32 = 0
+    var _endReason: Erun_Status_V1_EndReason = .unspecified
+    var _stale: Bool = false
+    var _owner: String = String()
+
+      // This property is used as the initial default value for new instances of the type.
+      // The type itself is protecting the reference to its storage via CoW semantics.
+      // This will force a copy to be made of this reference when the first mutation occurs;
+      // hence, it is safe to mark this as `nonisolated(unsafe)`.
+      static nonisolated(unsafe) let defaultInstance = _StorageClass()
+
+    private init() {}
+
+    init(copying source: _StorageClass) {
+      _tenant = source._tenant
+      _environment = source._environment
+      _status = source._status
+      _waitReason = source._waitReason
+      _project = source._project
+      _since = source._since
+      _backgroundTasks = source._backgroundTasks
+      _endReason = source._endReason
+      _stale = source._stale
+      _owner = source._owner
+    }
+  }
+
+  fileprivate mutating func _uniqueStorage() -> _StorageClass {
+    if !isKnownUniquelyReferenced(&_storage) {
+      _storage = _StorageClass(copying: _storage)
+    }
+    return _storage
+  }
 
   public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
-    while let fieldNumber = try decoder.nextFieldNumber() {
-      // The use of inline closures is to circumvent an issue where the compiler
-      // allocates stack space for every case branch when no optimizations are
-      // enabled. https://github.com/apple/swift-protobuf/issues/1034
-      switch fieldNumber {
-      case 1: try { try decoder.decodeSingularStringField(value: &self.tenant) }()
-      case 2: try { try decoder.decodeSingularStringField(value: &self.environment) }()
-      case 3: try { try decoder.decodeSingularMessageField(value: &self._status) }()
-      case 4: try { try decoder.decodeSingularEnumField(value: &self.waitReason) }()
-      case 5: try { try decoder.decodeSingularStringField(value: &self.project) }()
-      default: break
+    _ = _uniqueStorage()
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      while let fieldNumber = try decoder.nextFieldNumber() {
+        // The use of inline closures is to circumvent an issue where the compiler
+        // allocates stack space for every case branch when no optimizations are
+        // enabled. https://github.com/apple/swift-protobuf/issues/1034
+        switch fieldNumber {
+        case 1: try { try decoder.decodeSingularStringField(value: &_storage._tenant) }()
+        case 2: try { try decoder.decodeSingularStringField(value: &_storage._environment) }()
+        case 3: try { try decoder.decodeSingularMessageField(value: &_storage._status) }()
+        case 4: try { try decoder.decodeSingularEnumField(value: &_storage._waitReason) }()
+        case 5: try { try decoder.decodeSingularStringField(value: &_storage._project) }()
+        case 6: try { try decoder.decodeSingularMessageField(value: &_storage._since) }()
+        case 7: try { try decoder.decodeSingularInt32Field(value: &_storage._backgroundTasks) }()
+        case 8: try { try decoder.decodeSingularEnumField(value: &_storage._endReason) }()
+        case 9: try { try decoder.decodeSingularBoolField(value: &_storage._stale) }()
+        case 10: try { try decoder.decodeSingularStringField(value: &_storage._owner) }()
+        default: break
+        }
       }
     }
   }
 
   public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
-    // The use of inline closures is to circumvent an issue where the compiler
-    // allocates stack space for every if/case branch local when no optimizations
-    // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
-    // https://github.com/apple/swift-protobuf/issues/1182
-    if !self.tenant.isEmpty {
-      try visitor.visitSingularStringField(value: self.tenant, fieldNumber: 1)
-    }
-    if !self.environment.isEmpty {
-      try visitor.visitSingularStringField(value: self.environment, fieldNumber: 2)
-    }
-    try { if let v = self._status {
-      try visitor.visitSingularMessageField(value: v, fieldNumber: 3)
-    } }()
-    if self.waitReason != .unspecified {
-      try visitor.visitSingularEnumField(value: self.waitReason, fieldNumber: 4)
-    }
-    if !self.project.isEmpty {
-      try visitor.visitSingularStringField(value: self.project, fieldNumber: 5)
+    try withExtendedLifetime(_storage) { (_storage: _StorageClass) in
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every if/case branch local when no optimizations
+      // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+      // https://github.com/apple/swift-protobuf/issues/1182
+      if !_storage._tenant.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._tenant, fieldNumber: 1)
+      }
+      if !_storage._environment.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._environment, fieldNumber: 2)
+      }
+      try { if let v = _storage._status {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 3)
+      } }()
+      if _storage._waitReason != .unspecified {
+        try visitor.visitSingularEnumField(value: _storage._waitReason, fieldNumber: 4)
+      }
+      if !_storage._project.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._project, fieldNumber: 5)
+      }
+      try { if let v = _storage._since {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 6)
+      } }()
+      if _storage._backgroundTasks != 0 {
+        try visitor.visitSingularInt32Field(value: _storage._backgroundTasks, fieldNumber: 7)
+      }
+      if _storage._endReason != .unspecified {
+        try visitor.visitSingularEnumField(value: _storage._endReason, fieldNumber: 8)
+      }
+      if _storage._stale != false {
+        try visitor.visitSingularBoolField(value: _storage._stale, fieldNumber: 9)
+      }
+      if !_storage._owner.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._owner, fieldNumber: 10)
+      }
     }
     try unknownFields.traverse(visitor: &visitor)
   }
 
   public static func ==(lhs: Erun_Status_V1_SessionOverview, rhs: Erun_Status_V1_SessionOverview) -> Bool {
-    if lhs.tenant != rhs.tenant {return false}
-    if lhs.environment != rhs.environment {return false}
-    if lhs._status != rhs._status {return false}
-    if lhs.waitReason != rhs.waitReason {return false}
-    if lhs.project != rhs.project {return false}
+    if lhs._storage !== rhs._storage {
+      let storagesAreEqual: Bool = withExtendedLifetime((lhs._storage, rhs._storage)) { (_args: (_StorageClass, _StorageClass)) in
+        let _storage = _args.0
+        let rhs_storage = _args.1
+        if _storage._tenant != rhs_storage._tenant {return false}
+        if _storage._environment != rhs_storage._environment {return false}
+        if _storage._status != rhs_storage._status {return false}
+        if _storage._waitReason != rhs_storage._waitReason {return false}
+        if _storage._project != rhs_storage._project {return false}
+        if _storage._since != rhs_storage._since {return false}
+        if _storage._backgroundTasks != rhs_storage._backgroundTasks {return false}
+        if _storage._endReason != rhs_storage._endReason {return false}
+        if _storage._stale != rhs_storage._stale {return false}
+        if _storage._owner != rhs_storage._owner {return false}
+        return true
+      }
+      if !storagesAreEqual {return false}
+    }
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }
