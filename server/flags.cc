@@ -16,7 +16,7 @@ namespace {
 void AddDuration(CLI::App& app, const std::string& name, absl::Duration& value,
                  bool zero_allowed, const std::string& help) {
   const auto parse = [name, &value, zero_allowed](const std::string& text) {
-    const std::optional<absl::Duration> parsed = ParseGoDuration(text);
+    const std::optional<absl::Duration> parsed = ParseDurationWithDays(text);
     if (!parsed || *parsed < absl::Nanoseconds(zero_allowed ? 0 : 1)) {
       throw CLI::ValidationError(
           name, Quote(text) + " is not a positive duration, such as 10s");
@@ -107,6 +107,17 @@ void AddEdge(CLI::App& app, EdgeOptions& edge) {
       "Check the files on each request instead");
 }
 
+void AddEvents(CLI::App& app, EventOptions& events) {
+  app.option_defaults()->group("Events");
+  AddDuration(app, "--keep-events", events.keep, /*zero_allowed=*/false,
+              "How long events are kept");
+  app.get_option("--keep-events")->default_str("30d");
+  AddDuration(
+      app, "--diagnose-every", events.diagnose_every,
+      /*zero_allowed=*/true,
+      "Edge: how often deploys are diagnosed while nobody looks; 0s for never");
+}
+
 void AddHosted(CLI::App& app, HostedOptions& hosted) {
   app.option_defaults()->group("Hosted mode (PostgreSQL)");
   app.add_option("--database-url", hosted.database_url,
@@ -155,6 +166,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   AddEdge(app, flags.edge);
   AddHosted(app, flags.hosted);
   AddSessions(app, flags.edge.keep_ended);
+  AddEvents(app, flags.events);
   try {
     app.parse(argc, argv);
     flags.migrate = migrate->parsed();
@@ -180,6 +192,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   bound = {std::string(Trim(bound.tenant)),
            std::string(Trim(bound.environment))};
   flags.auth.tenant = bound.tenant;
+  flags.hosted.keep_events = flags.events.keep;
   flags.hosted.keep_ended = flags.edge.keep_ended;
   flags.auth.environment = bound.environment;
   flags.auth.hosted = flags.is_hosted();

@@ -22,6 +22,7 @@ struct Flags {
   std::string tls_key;
   bool allow_unauthenticated = false;
   std::vector<std::string> allowed_origins;
+  EventOptions events;
   AuthOptions auth;
   EdgeOptions edge;
   HostedOptions hosted;

@@ -77,6 +77,7 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Flags& flags,
                                                      Telemetry& telemetry) {
   if (flags.is_hosted()) return NewHostedBackend(flags.hosted);
   EdgeOptions options = flags.edge;
+  options.events = flags.events;
   options.on_diagnosis = [&telemetry](std::string_view outcome,
                                       absl::Duration took) {
     telemetry.RecordDiagnosis(outcome, took);

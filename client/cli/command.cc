@@ -38,7 +38,7 @@ std::optional<int64_t> Invocation::Integer(std::string_view name) const {
 
 std::optional<absl::Duration> Invocation::Duration(
     std::string_view name) const {
-  return ParseGoDuration(Text(name));
+  return ParseDurationWithDays(Text(name));
 }
 
 Target Invocation::NamedTarget() const {

@@ -21,9 +21,11 @@ namespace erun::status::cli {
 struct Flag {
   enum Kind : uint8_t {
     kText,
+    kNonBlank,  // Text, where an unset shell variable must not mean the
+                // default.
     kSwitch,    // Takes no value.
     kInteger,   // Decimal, 64 bits.
-    kDuration,  // As Go spells one: `90s`, `1h30m`.
+    kDuration,  // Such as `90s`, `1h30m` or `7d`.
     kList,      // May be repeated. A positional one also gets all after `--`.
   };
 

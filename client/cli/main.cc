@@ -4,6 +4,7 @@
 #include "client/cli/commands/activity.h"
 #include "client/cli/commands/environment.h"
 #include "client/cli/commands/environments.h"
+#include "client/cli/commands/history.h"
 #include "client/cli/commands/hooks_commands.h"
 #include "client/cli/commands/list.h"
 #include "client/cli/commands/mcp.h"
@@ -25,6 +26,7 @@ int main(int argc, char** argv) {
            cli::OverviewCommands(),
            cli::WatchCommands(),
            cli::WaitCommands(),
+           cli::HistoryCommands(),
            cli::ListCommands(),
            cli::EnvironmentCommands(),
            cli::McpCommands(),

@@ -113,6 +113,7 @@ class Parser {
     }
     absl::Status status = ReadGlobalFlags(out);
     if (status.ok()) status = Read(command().flags, app(), out);
+    if (status.ok()) status = ReadRootFlags(out);
     if (status.ok() && !rest_.empty()) status = Unexpected(rest_.front());
     return status;
   }
@@ -157,11 +158,19 @@ class Parser {
         return Invalid(absl::StrCat(flag.name, " needs ", what, "; got ",
                                     Quote(values.back())));
       };
+      if (flag.kind != Flag::kList && flag.kind != Flag::kSwitch &&
+          std::ranges::count(values, values.back()) < std::ssize(values)) {
+        Warn(absl::StrCat(flag.name, " is repeated, and only its last value, ",
+                          Quote(values.back()), ", counts"));
+      }
+      if (flag.kind == Flag::kNonBlank && Trim(values.back()).empty()) {
+        return needs("a value");
+      }
       if (flag.kind == Flag::kInteger && !out.Integer(flag.name)) {
         return needs("a whole number");
       }
       if (flag.kind == Flag::kDuration && !out.Duration(flag.name)) {
-        return needs("a duration such as 90s, 15m or 1h30m");
+        return needs("a duration such as 90s, 1h30m or 7d");
       }
       if (flag.kind == Flag::kSwitch) {
         bool on = false;  // As in `--json=false`.
@@ -169,6 +178,20 @@ class Parser {
           return needs("no value, or true or false");
         }
         if (!on) values.clear();
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // CLI11 takes the bare program's own flags around any command. They count
+  // only for one that has them too.
+  absl::Status ReadRootFlags(Invocation& out) {
+    if (&app() == &root_) return absl::OkStatus();
+    for (const Flag& flag : commands_.front().flags) {
+      if (root_.count(std::string(flag.name)) == 0) continue;
+      if (!out.values.contains(flag.name)) return Unexpected(flag.name);
+      if (absl::Status read = Read({&flag, 1}, root_, out); !read.ok()) {
+        return read;
       }
     }
     return absl::OkStatus();

@@ -7,8 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
+#include "server/base/text.h"
 
 namespace erun::status {
 
@@ -24,6 +28,47 @@ inline std::optional<absl::Duration> ParseGoDuration(std::string_view text) {
     return std::nullopt;
   }
   return absl::Trunc(duration, absl::Nanoseconds(1));
+}
+
+// Reads a duration of our own flags and requests, which may begin with days:
+// `30d`, `1d12h`. erun's config takes only Go's.
+inline std::optional<absl::Duration> ParseDurationWithDays(
+    std::string_view text) {
+  const size_t unit = text.find_first_not_of("0123456789.");
+  if (unit == text.npos || text[unit] != 'd') return ParseGoDuration(text);
+  const std::string hours = absl::StrCat(text.substr(0, unit), "h");
+  const auto days = ParseGoDuration(hours);
+  const auto as_hours =
+      ParseGoDuration(absl::StrCat(hours, text.substr(unit + 1)));
+  if (!days || !as_hours) return std::nullopt;
+  // The days were counted once already, as hours.
+  const absl::Duration total = *as_hours + 23 * *days;
+  if (total > absl::Nanoseconds(std::numeric_limits<int64_t>::max())) {
+    return std::nullopt;
+  }
+  return total;
+}
+
+// Reads an RFC 3339 time, or a duration before `now`. Empty is the far past.
+inline absl::StatusOr<absl::Time> ParseSince(std::string_view text,
+                                             absl::Time now) {
+  text = Trim(text);
+  if (text.empty()) return absl::InfinitePast();
+  const std::optional<absl::Duration> ago = ParseDurationWithDays(text);
+  if (ago && *ago >= absl::ZeroDuration()) return now - *ago;
+  // A URL's query turns the + of an offset into a space.
+  absl::Time time;
+  if (absl::ParseTime(absl::RFC3339_full,
+                      absl::StrReplaceAll(text, {{" ", "+"}}), &time,
+                      nullptr) &&
+      time >= absl::FromUnixSeconds(-62135596800) &&
+      time < absl::FromUnixSeconds(253402300800)) {
+    return time;
+  }
+  return absl::InvalidArgumentError(
+      "since must be a duration such as 2h or 7d, or a time such as "
+      "2026-01-31T12:00:00Z; got " +
+      Quote(text));
 }
 
 }  // namespace erun::status

@@ -15,6 +15,7 @@
 #include "server/base/target.h"
 #include "server/service/call.h"
 #include "server/service/view.h"
+#include "server/store/event_store.h"
 #include "server/store/session_store.h"
 
 namespace erun::status {
@@ -108,6 +109,7 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual SessionStore& sessions() = 0;
+  virtual EventStore& events() = 0;
 
   // Null where this kind of server has no such part.
   virtual ReadModels* read_models() { return nullptr; }

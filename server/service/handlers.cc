@@ -13,6 +13,7 @@
 #include "server/home/session_id.h"
 #include "server/resolve/session.h"
 #include "server/service/borrow.h"
+#include "server/service/event_calls.h"
 
 namespace erun::status {
 namespace {
@@ -213,6 +214,37 @@ void Handlers::GetOverview(const v1::GetOverviewRequest& request,
         Fill(*std::move(view), response);
         done(absl::OkStatus());
       });
+}
+
+template <typename Request, typename Response>
+void Handlers::Hold(const Request& request, Response* response,
+                    const Call& call, Done done) {
+  const absl::StatusOr<Visibility> visibility =
+      Narrow(call.caller, request.tenant(), request.owner());
+  if (!visibility.ok()) return done(visibility.status());
+  absl::StatusOr<PreparedSearch> prepared =
+      PrepareSearch(backend_, *visibility, request, response);
+  if (!prepared.ok()) return done(prepared.status());
+  // Not before, so that a one-off read follows nothing.
+  if (prepared->length > absl::ZeroDuration()) {
+    std::call_once(following_events_, [this] {
+      backend_.events().OnAppend(
+          [&held = held_](std::string_view tenant) { held.Wake(tenant); });
+    });
+  }
+  held_.Start(call, visibility->tenant, prepared->length,
+              std::move(prepared->search), std::move(done));
+}
+
+void Handlers::ListEvents(const v1::ListEventsRequest& request,
+                          v1::ListEventsResponse* response, const Call& call,
+                          Done done) {
+  Hold(request, response, call, std::move(done));
+}
+
+void Handlers::Wait(const v1::WaitRequest& request, v1::WaitResponse* response,
+                    const Call& call, Done done) {
+  Hold(request, response, call, std::move(done));
 }
 
 void Handlers::GetReadModel(const v1::GetReadModelRequest& request,

@@ -1,10 +1,12 @@
 #ifndef SERVER_SERVICE_HANDLERS_H_
 #define SERVER_SERVICE_HANDLERS_H_
 
+#include <mutex>
 #include <string_view>
 
 #include "erun/status/v1/service.pb.h"
 #include "server/service/backend.h"
+#include "server/service/held_calls.h"
 
 namespace erun::status {
 
@@ -12,15 +14,8 @@ namespace erun::status {
 // The caller's scope is already checked.
 class Handlers {
  public:
-  explicit Handlers(Backend& backend) : backend_(backend) {}
-
-  void ListEvents(const v1::ListEventsRequest&, v1::ListEventsResponse*,
-                  const Call&, Done done) {
-    done(absl::UnimplementedError("events are not served yet"));
-  }
-  void Wait(const v1::WaitRequest&, v1::WaitResponse*, const Call&, Done done) {
-    done(absl::UnimplementedError("events are not served yet"));
-  }
+  Handlers(Backend& backend, HeldCalls& held)
+      : backend_(backend), held_(held) {}
 
   // Returns what an overview or a watch shows, given the request's filters.
   absl::StatusOr<Visibility> Narrow(const Caller& caller,
@@ -39,6 +34,11 @@ class Handlers {
                        Done done);
   void GetOverview(const v1::GetOverviewRequest& request,
                    v1::Overview* response, const Call& call, Done done);
+  void ListEvents(const v1::ListEventsRequest& request,
+                  v1::ListEventsResponse* response, const Call& call,
+                  Done done);
+  void Wait(const v1::WaitRequest& request, v1::WaitResponse* response,
+            const Call& call, Done done);
 
   // UNSUPPORTED where the backend lacks the part that they need.
   void GetReadModel(const v1::GetReadModelRequest& request,
@@ -64,7 +64,14 @@ class Handlers {
                const Call& call, Done done);
 
  private:
+  // Runs one of the RPCs that may be held.
+  template <typename Request, typename Response>
+  void Hold(const Request& request, Response* response, const Call& call,
+            Done done);
+
   Backend& backend_;
+  HeldCalls& held_;
+  std::once_flag following_events_;
 };
 
 }  // namespace erun::status

@@ -9,6 +9,7 @@
 #include "server/service/backend.h"
 #include "server/service/feeds.h"
 #include "server/service/handlers.h"
+#include "server/service/held_calls.h"
 
 namespace erun::status {
 namespace {
@@ -30,10 +31,11 @@ absl::Status Admit(Backend& backend, const json::Method& method,
 }  // namespace
 
 Service::Service(std::unique_ptr<Backend> backend)
-    : backend_(std::move(backend)),
+    : held_(std::make_unique<HeldCalls>()),
+      backend_(std::move(backend)),
       feeds_(std::make_unique<Feeds>(
           std::bind_front(&Backend::Follow, backend_.get()))),
-      handlers_(std::make_unique<Handlers>(*backend_)) {}
+      handlers_(std::make_unique<Handlers>(*backend_, *held_)) {}
 
 Service::~Service() { Stop(); }
 
@@ -66,7 +68,9 @@ void Service::Tidy() { backend_->Tidy(); }
 void Service::Stop() {
   std::call_once(stopped_, [this] {
     feeds_->Stop();
+    held_->Stop();
     backend_->Stop();
+    held_->Join();
   });
 }
 

@@ -17,6 +17,7 @@ namespace erun::status {
 class Backend;
 class Feeds;
 class Handlers;
+class HeldCalls;
 
 // Every RPC, once. gRPC, the gateway, MCP and the local CLI all call this
 // directly. Thread-safe, and never blocks its caller.
@@ -48,6 +49,7 @@ class Service {
 
  private:
   std::once_flag stopped_;
+  std::unique_ptr<HeldCalls> held_;  // The backend wakes it, so it goes last.
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Feeds> feeds_;  // Its sources go before their backend.
   std::unique_ptr<Handlers> handlers_;

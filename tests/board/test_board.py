@@ -1,5 +1,6 @@
 """The board in Chromium, against the real server."""
 
+import json
 import os
 import re
 import signal
@@ -185,6 +186,42 @@ def test_notifications_are_opt_in_and_spare_a_new_session(home, serve, visit):
 
     page.get_by_role("button", name="Notify me").click()
     assert fire("other", "Stop", "waiting") == []
+
+
+def test_what_is_stale_or_in_the_background_does_not_need_you(serve, visit):
+    """A stand-in gives the stream, since one edge server cannot have all of these."""
+
+    def session(name, state, **more):
+        status = {"sessionId": name, "state": state, "reason": state, "lastActivity": ago(1)}
+        return {"tenant": "acme", "environment": "dev", "status": status, **more}
+
+    dev = {"tenant": "acme", "name": "dev", "state": "unknown", "owner": "ann"}
+    sessions = [
+        session("silent", "awaiting-input", waitReason="permission", stale=True),
+        session("unseen", "busy", stale=True, owner="ann"),
+        session("builds", "awaiting-input", waitReason="finished", backgroundTasks=2),
+        session("asks", "awaiting-input", waitReason="question", since=ago(7200)),
+        session("gone", "exited", endReason="vanished"),
+    ]
+    messages = [
+        {"reset": True},
+        {"environments": [dev | {"silentSince": ago(3 * 86400)}], "sessions": sessions},
+    ]
+    body = "".join(json.dumps({"result": {"time": ago(0)} | each}) + "\n" for each in messages)
+
+    def prepare(page):
+        page.add_init_script("localStorage.setItem('erun-status.notify', 'on')")
+        page.route("**/v1/watch", lambda route: route.fulfill(body=body))
+
+    page = visit(serve(), prepare, permissions=["notifications"])
+    expect(page.get_by_role("heading", level=1)).to_have_text("1 agent is waiting on you")
+    expect(page.locator("#waiting time")).to_have_text("2h")
+    expect(titles(page, "stale")).to_have_count(2)
+    expect(page.locator("#stale")).to_contain_text(re.compile("Last seen busy.*ann", re.S))
+    expect(page.locator("#background li")).to_contain_text("2 background tasks")
+    expect(page.locator("#ended li")).to_contain_text("Vanished")
+    expect(card(page, "acme/dev")).to_contain_text(re.compile(r"Silent for 3d.*Owner\s+ann", re.S))
+    assert set(page.evaluate("raised")) == {"asks: Has a question | acme/dev"}
 
 
 def test_says_when_notifications_are_blocked(serve, visit):

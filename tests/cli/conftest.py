@@ -35,6 +35,11 @@ class Background:
         assert text in self.stdout, self.stderr
 
 
+@pytest.fixture(params=["local", "server"])
+def source(request, serve):
+    return ("--server", serve().grpc_address) if request.param == "server" else ()
+
+
 @pytest.fixture
 def background(home):
     with contextlib.ExitStack() as running:

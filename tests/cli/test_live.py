@@ -4,17 +4,10 @@ import json
 import re
 import unicodedata
 
-import pytest
-
 from tests.cli.scene import deploy, hook, mint, record, report, trust_new_key
 from tests.harness import wait_for
 
 ESCAPES = "a\x1b[2J\x1b]0;owned\x07\x9b1m\x7f\u202e\nb"
-
-
-@pytest.fixture(params=["local", "server"])
-def source(request, serve):
-    return ("--server", serve().grpc_address) if request.param == "server" else ()
 
 
 def test_the_overview_puts_the_longest_wait_first(home, source):
@@ -168,4 +161,4 @@ def test_wait_fails_if_its_session_ends_first(home, background):
 
     wait_for(end_again)
     assert wait.process.returncode == 1
-    assert wait.stderr == 'CONFLICT: session "s" ended first: exited with code 2\n'
+    assert wait.stderr.endswith('CONFLICT: session "s" ended first: exited with code 2\n')

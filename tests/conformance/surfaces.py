@@ -100,7 +100,13 @@ class Http(Surface):
 
 
 class Mcp(Surface):
-    TOOLS = {"GetReadModel": "environment", "ListAISessions": "ai_sessions"}
+    TOOLS = {
+        "GetReadModel": "environment",
+        "ListAISessions": "ai_sessions",
+        "GetOverview": "overview",
+        "ListEvents": "events",
+        "Wait": "wait",
+    }
 
     @staticmethod
     def serves(call):
@@ -127,6 +133,7 @@ class Cli(Surface):
     COMMANDS = {
         "GetReadModel": ["environment", "--json"],
         "GetListing": ["list", "--json"],
+        "ListEvents": ["history", "--json"],
         "ListAISessions": ["activity", "ai-session", "status", "--json"],
         "ReportAISession": ["activity", "ai-session", "report"],
     }

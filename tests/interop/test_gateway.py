@@ -50,8 +50,8 @@ def test_it_answers_as_the_servers_own_gateway_does(home, serve):
     server = serve()
     report_every_state(server)
     with through_gateway(server) as gateway:
-        for request in [("GET", SESSIONS), ("GET", "/v1/list"), ("GET", "/v1/environments")]:
-            assert gateway.http(*request).body == server.http(*request).body
+        for path in [SESSIONS, "/v1/list", "/v1/environments", "/v1/events?session=c"]:
+            assert gateway.http("GET", path).body == server.http("GET", path).body
         for request in [
             ("GET", "/v1/nothing"),
             ("GET", "/v1/environments/dev%2Fai-sessions/ai-sessions"),

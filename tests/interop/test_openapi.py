@@ -10,7 +10,7 @@ from tests.harness import ROOT
 
 OPENAPI = ROOT / ".tools/openapi/bin"
 REGISTRY = ["CreateEnvironment", "ListEnvironments", "GetEnvironment", "DeleteEnvironment"]
-SESSIONS = ["ListAISessions", "ReportAISession", "GetOverview"]
+SESSIONS = ["ListAISessions", "ReportAISession", "GetOverview", "ListEvents", "Wait"]
 EDGE = ["GetReadModel", "GetExplanation", "GetListing"]
 
 # Most calls name an environment that exists, so that they get past 404.
@@ -19,14 +19,23 @@ SETTINGS = """
 values = ["dev"]
 [dictionaries.tenants]
 values = ["acme"]
+[dictionaries.holds]
+values = ["0s", "1ms"]
+[dictionaries.goals]
+values = ["busy", "needs-you,exited"]
 [parameters]
+"query.wait" = { dictionary = "holds", probability = 1.0 }
+"query.timeout" = { dictionary = "holds", probability = 1.0 }
+"query.until" = { dictionary = "goals", probability = 0.8 }
 "path.environment_id" = { dictionary = "environments", probability = 0.8 }
 "query.tenant" = { dictionary = "tenants", probability = 0.8 }
 
 # JSON Schema cannot say "200 bytes after trimming", so the document gives the rules for ids and
 # names in words, and these may refuse a string that fits its type.
 [[operations]]
-include-operation-id = ["ListAISessions", "ReportAISession", "CreateEnvironment"]
+include-operation-id = [
+  "ListAISessions", "ReportAISession", "CreateEnvironment", "ListEvents", "Wait",
+]
 checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404", "409"]
 """
 
@@ -66,7 +75,7 @@ def test_schemathesis_finds_no_mismatch(home, request, mode, operations):
     server = request.getfixturevalue(mode)
     paths = server.get("/openapi.json")["paths"].values()
     served = {operation["operationId"] for path in paths for operation in path.values()}
-    assert served == {*EDGE, *SESSIONS, *REGISTRY, "Watch"}
+    assert served == {*EDGE, *SESSIONS, *REGISTRY, "Watch", "Publish", "DeleteAISession"}
     output = run(
         home,
         "schemathesis",

@@ -31,7 +31,7 @@ def stateless(method, version=NEWEST, **params):
 
 @pytest.mark.parametrize(("mode", "version"), [("auto", NEWEST), ("legacy", "2025-11-25")])
 @pytest.mark.parametrize("transport", ["http", "stdio"])
-def test_the_sdk_lists_and_calls_both_tools(home, serve, transport, mode, version):
+def test_the_sdk_lists_and_calls_each_tool(home, serve, transport, mode, version):
     home.copy_sample()
     home.script("helm", "echo 'STATUS: failed'")
     issuer = Issuer(home)
@@ -51,13 +51,26 @@ def test_the_sdk_lists_and_calls_both_tools(home, serve, transport, mode, versio
         async with Client(peer, mode=mode, validate_tool_results=True) as client:
             assert client.protocol_version == version
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools] == ["environment", "ai_sessions"]
+            names = ["environment", "ai_sessions", "overview", "events", "wait"]
+            assert [tool.name for tool in tools] == names
             assert all(t.output_schema["required"] and t.annotations.read_only_hint for t in tools)
 
             model = (await client.call_tool("environment", {})).structured_content
             assert (model["state"], model["environment"]["name"]) == ("deploy-failed", "dev")
             result = (await client.call_tool("ai_sessions", {"session": "s"})).structured_content
             assert (result["tenant"], result["sessions"][0]["exitCode"]) == ("acme", 0)
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            assert [each["name"] for each in (await call("overview"))["environments"]] == ["dev"]
+            page = await call("events", session="s")
+            assert [e["session"]["status"]["state"] for e in page["events"]] == ["exited"]
+            held = asyncio.create_task(call("wait", until="finished", after=page["cursor"]))
+            assert (await call("wait", until="busy", timeout="50ms"))["outcome"] == "pending"
+            assert not held.done()
+            server.report("dev", "t", "turn-end")
+            assert (await held)["session"]["status"]["sessionId"] == "t"
 
             with pytest.raises(MCPError) as refused:
                 await client.call_tool("environment", {"environment": "cloud"})
@@ -131,3 +144,15 @@ def test_stdio_answers_each_line_and_outlives_bad_ones(home):
     assert large["error"]["data"]["errorCode"] == "TOO_LARGE"
     assert pong == {"jsonrpc": "2.0", "id": 1, "result": {}}
     assert (model["id"], model["result"]["structuredContent"]["tenant"]) == ("last", "local")
+
+
+def test_stdio_ends_a_held_call_when_it_is_cancelled_and_with_its_input(home):
+    def wait(name):
+        arguments = {"until": "busy", "timeout": "60s"}
+        return message("tools/call", {"name": "wait", "arguments": arguments}, id=name)
+
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "a"}}
+    lines = map(json.dumps, [wait("a"), wait("b"), cancel, message("ping")])
+    pong, ended = map(json.loads, home.cli("mcp", input="\n".join(lines)).stdout.splitlines())
+    assert pong["result"] == {}
+    assert (ended["id"], ended["error"]["message"]) == ("b", "the server is stopping")

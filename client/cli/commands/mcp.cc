@@ -33,8 +33,8 @@ Commands McpCommands() {
       {.name = "mcp",
        .summary = "Serve the MCP tools on stdin and stdout",
        .details = R"(
-For an MCP client to start. It serves the tools `environment` and `ai_sessions`
-from local files, until stdin ends.)",
+For an MCP client to start. It serves the tools `environment`, `ai_sessions`,
+`overview`, `events` and `wait` from local files, until stdin ends.)",
        .flags = {kRefreshCloud, kDiagnosisTimeout},
        .action = Mcp,
        .local_only = true},

@@ -51,6 +51,7 @@ Commands OverviewCommands() {
        .details = R"(
 With no command it prints the overview, longest wait first. It reads local files
 and needs no server. `erun-status COMMAND --help` tells more of each command.)",
+       .flags = {kMine},
        .action = Overview},
       {.name = "statusline",
        .summary = "Print one line for tmux or a prompt",
@@ -59,6 +60,7 @@ Example, for ~/.tmux.conf:
   set -g status-right '#(erun-status statusline)'
   set -g status-right-length 60
   set -g status-interval 5)x",
+       .flags = {kMine},
        .action = Statusline},
   };
 }

@@ -1,6 +1,7 @@
 #include "client/cli/commands/watch.h"
 
 #include <algorithm>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <memory>
@@ -14,6 +15,7 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "client/cli/commands/read_overview.h"
+#include "client/cli/connect/follow.h"
 #include "client/cli/connect/mirror.h"
 #include "client/cli/render/overview_text.h"
 #include "client/cli/render/screen.h"
@@ -27,10 +29,22 @@ std::string ClockTime(absl::Time time) {
   return absl::FormatTime("%H:%M:%S", time, absl::LocalTimeZone());
 }
 
-absl::Status WatchForever(const Invocation& in, const OnMessage& on_message,
-                          const OnLost& on_lost) {
-  return FollowOverview(in, {.bound = in.target}, absl::InfiniteFuture(),
-                        on_message, on_lost);
+absl::Status WatchForever(
+    const Invocation& in,
+    const std::function<bool(const v1::WatchResponse&)>& on_message,
+    const std::function<void(const absl::Status&)>& on_lost) {
+  v1::WatchRequest request;
+  request.set_tenant(in.target.tenant);
+  request.set_owner(OwnerOf(in));
+  const auto watch = [&](Client& client, bool& heard) {
+    return client.Watch(request, [&](v1::WatchResponse message) {
+      heard = true;
+      Narrow(ShownBy(in), message);
+      return on_message(message);
+    });
+  };
+  return Follow(in, {.bound = in.target}, absl::InfiniteFuture(),
+                {watch, on_lost});
 }
 
 absl::Status WatchAsJson(const Invocation& in) {
@@ -112,6 +126,7 @@ Commands WatchCommands() {
 In a terminal it fills the screen. In a pipe it prints a line for each change,
 and with --json each message of the stream. If the server goes away it says so,
 and connects again.)",
+       .flags = {kMine},
        .action = Watch},
   };
 }

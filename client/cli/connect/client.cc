@@ -41,6 +41,12 @@ absl::Status CheckText(const Message& request) {
 
 }  // namespace
 
+absl::Status Client::Ask(const json::Method& method, const Message& request,
+                         Message* response, absl::Time deadline) {
+  if (absl::Status text = CheckText(request); !text.ok()) return text;
+  return Invoke(method, request, response, deadline);
+}
+
 absl::StatusOr<std::unique_ptr<Client>> Connect(const Invocation& invocation,
                                                 EdgeOptions local) {
   if (invocation.remote.address.empty()) {
@@ -51,10 +57,9 @@ absl::StatusOr<std::unique_ptr<Client>> Connect(const Invocation& invocation,
 
 absl::Status Ask(const Invocation& invocation, const json::Method& method,
                  const Message& request, Message* response, EdgeOptions local) {
-  if (absl::Status text = CheckText(request); !text.ok()) return text;
   const auto client = Connect(invocation, std::move(local));
   if (!client.ok()) return client.status();
-  return (*client)->Invoke(method, request, response);
+  return (*client)->Ask(method, request, response);
 }
 
 }  // namespace erun::status::cli

@@ -20,17 +20,24 @@ class Client {
  public:
   virtual ~Client() = default;
 
-  // Runs a unary RPC. The messages are of the method's types.
-  virtual absl::Status Invoke(const json::Method& method,
-                              const google::protobuf::Message& request,
-                              google::protobuf::Message* response) = 0;
+  // Runs a unary RPC. The messages are of the method's types. A server that has
+  // not answered by `deadline` is DEADLINE_EXCEEDED.
+  absl::Status Ask(const json::Method& method,
+                   const google::protobuf::Message& request,
+                   google::protobuf::Message* response,
+                   absl::Time deadline = absl::InfiniteFuture());
 
   // Gives each message of a watch to `keep_going`, and returns OK once that
-  // says no. Otherwise returns why the stream ended: at `deadline`, that is
-  // DEADLINE_EXCEEDED.
+  // says no. Otherwise returns why the stream ended.
   virtual absl::Status Watch(
-      const v1::WatchRequest& request, absl::Time deadline,
+      const v1::WatchRequest& request,
       const std::function<bool(const v1::WatchResponse&)>& keep_going) = 0;
+
+ private:
+  virtual absl::Status Invoke(const json::Method& method,
+                              const google::protobuf::Message& request,
+                              google::protobuf::Message* response,
+                              absl::Time deadline) = 0;
 };
 
 // Returns a client of --server if there is one, and else of the local files,

@@ -1,10 +1,12 @@
 #include "client/cli/connect/follow.h"
 
 #include <algorithm>
+#include <iostream>
 
 #include "absl/status/status.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "client/cli/render/text.h"
 
 namespace erun::status::cli {
 namespace {
@@ -20,18 +22,18 @@ bool IsPassing(const absl::Status& status) {
 
 }  // namespace
 
-absl::Status Follow(const v1::WatchRequest& request, absl::Time deadline,
-                    const Follower& follower) {
+void WarnOfOutage(const absl::Status& cause) {
+  std::cerr << "disconnected, trying again: " << Inert(cause.message()) << '\n';
+}
+
+absl::Status Follow(const Invocation& invocation, const EdgeOptions& local,
+                    absl::Time deadline, const Follower& follower) {
   absl::Duration pause = kFirstPause;
   for (bool first = true;; first = false) {
-    const auto client = follower.connect();
+    const auto client = Connect(invocation, local);
     if (!client.ok()) return client.status();
     bool heard = false;
-    absl::Status status =
-        (*client)->Watch(request, deadline, [&](const auto& message) {
-          heard = true;
-          return follower.on_message(message);
-        });
+    absl::Status status = follower.use(**client, heard);
     if (status.ok() || absl::IsDeadlineExceeded(status)) return status;
     if (heard) {
       follower.on_lost(status);
@@ -40,6 +42,7 @@ absl::Status Follow(const v1::WatchRequest& request, absl::Time deadline,
       return status;
     }
     absl::SleepFor(std::min(pause, deadline - absl::Now()));
+    if (absl::Now() >= deadline) return absl::DeadlineExceededError("");
     pause = std::min(2 * pause, kLongestPause);
   }
 }

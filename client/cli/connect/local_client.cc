@@ -1,15 +1,14 @@
 #include "client/cli/connect/local_client.h"
 
-#include <condition_variable>
 #include <functional>
 #include <future>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
-#include "absl/time/clock.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "google/protobuf/arena.h"
 #include "server/agents/reaper.h"
@@ -24,22 +23,18 @@ namespace {
 class Alarm {
  public:
   void Ring() {
-    const std::scoped_lock lock(mutex_);
+    const absl::MutexLock lock(mutex_);
     rung_ = true;
-    changed_.notify_one();
   }
 
-  void Wait(absl::Time deadline) {
-    std::unique_lock lock(mutex_);
-    changed_.wait_until(lock, absl::ToChronoTime(deadline),
-                        [this] { return rung_; });
+  void Wait() {
+    const absl::MutexLock lock(mutex_, absl::Condition(&rung_));
     rung_ = false;
   }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool rung_ = false;
+  absl::Mutex mutex_;
+  bool rung_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 class LocalClient final : public Client {
@@ -50,7 +45,8 @@ class LocalClient final : public Client {
 
   absl::Status Invoke(const json::Method& method,
                       const google::protobuf::Message& request,
-                      google::protobuf::Message* response) override {
+                      google::protobuf::Message* response,
+                      absl::Time /*deadline*/) override {
     if (method.scope == "erun:read") StartReaper();
     google::protobuf::Arena arena;
     google::protobuf::Message* answer = response->New(&arena);
@@ -65,23 +61,22 @@ class LocalClient final : public Client {
     return status;
   }
 
-  absl::Status Watch(const v1::WatchRequest& request, absl::Time deadline,
+  absl::Status Watch(const v1::WatchRequest& request,
                      const std::function<bool(const v1::WatchResponse&)>&
                          keep_going) override {
     StartReaper();
     Alarm alarm;
     const auto stream = service_.Watch(call_, request, [&] { alarm.Ring(); });
     if (!stream.ok()) return stream.status();
-    while (absl::Now() < deadline) {
+    while (true) {
       const auto frame = (*stream)->Next();
       if (!frame.ok()) return frame.status();
       if (*frame == nullptr) {
-        alarm.Wait(deadline);
+        alarm.Wait();
       } else if (!keep_going((*frame)->message())) {
         return absl::OkStatus();
       }
     }
-    return absl::DeadlineExceededError("the time is up");
   }
 
  private:

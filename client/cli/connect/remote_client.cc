@@ -29,7 +29,8 @@ using google::protobuf::Message;
 
 // Well beyond a diagnosis, which is the slowest thing that a server waits for.
 constexpr absl::Duration kCallTimeout = absl::Minutes(2);
-// A watch has a heartbeat every 15 s.
+// A watch has a heartbeat every 15 s, and `wait` asks for an answer within 30
+// s.
 constexpr absl::Duration kSilence = absl::Seconds(35);
 
 std::shared_ptr<grpc::Channel> NewChannel(const Endpoint& endpoint) {
@@ -55,17 +56,21 @@ class RemoteClient final : public Client {
       : endpoint_(std::move(endpoint)), stub_(NewChannel(endpoint_)) {}
 
   absl::Status Invoke(const json::Method& method, const Message& request,
-                      Message* response) override {
-    return Exchange(method, request, response, absl::Now() + kCallTimeout,
-                    kCallTimeout, [] { return true; });
+                      Message* response, absl::Time deadline) override {
+    // A wait outlasts a silent server, as a watch does.
+    const bool held = &method == &v1::StatusServiceApi::kWait;
+    return Exchange(method, request, response,
+                    std::min(deadline, absl::Now() + kCallTimeout),
+                    held ? kSilence : kCallTimeout, [] { return true; });
   }
 
-  absl::Status Watch(const v1::WatchRequest& request, absl::Time deadline,
+  absl::Status Watch(const v1::WatchRequest& request,
                      const std::function<bool(const v1::WatchResponse&)>&
                          keep_going) override {
     v1::WatchResponse response;
-    return Exchange(v1::StatusServiceApi::kWatch, request, &response, deadline,
-                    kSilence, [&] { return keep_going(response); });
+    return Exchange(v1::StatusServiceApi::kWatch, request, &response,
+                    absl::InfiniteFuture(), kSilence,
+                    [&] { return keep_going(response); });
   }
 
  private:

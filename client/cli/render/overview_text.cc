@@ -17,6 +17,7 @@
 #include "client/cli/render/text.h"
 #include "erun/status/v1/service.json.h"
 #include "server/base/proto_time.h"
+#include "server/resolve/attention.h"
 
 namespace erun::status::cli {
 namespace {
@@ -24,32 +25,34 @@ namespace {
 using Session = v1::SessionOverview;
 
 // In the order that they are shown.
-enum Group { kWaiting, kWorking, kReady, kEnded, kGroupCount };
+enum Group {
+  kWaiting,
+  kWorking,
+  kBackground,
+  kReady,
+  kStale,
+  kEnded,
+  kGroupCount
+};
 using Groups = std::array<std::vector<const Session*>, kGroupCount>;
 
-constexpr std::string_view kGroupNames[] = {"waiting", "working", "ready",
-                                            "ended"};
+constexpr std::string_view kGroupNames[] = {
+    "waiting", "working", "in background", "ready", "stale", "ended"};
 constexpr size_t kMostEnded = 5;
 // Reported text is cut to this, so that one long value cannot widen every row.
 constexpr size_t kCellColumns = 28;
 
 Group GroupOf(const Session& session) {
-  switch (session.status().state()) {
-    case v1::AI_SESSION_STATE_AWAITING_INPUT:
-      return session.wait_reason() == v1::WAIT_REASON_STARTED ? kReady
-                                                              : kWaiting;
-    case v1::AI_SESSION_STATE_BUSY:
-      return kWorking;
-    case v1::AI_SESSION_STATE_EXITED:
-    case v1::AI_SESSION_STATE_OOM_KILLED:
-      return kEnded;
-    default:
-      return kReady;
-  }
+  if (HasEnded(session)) return kEnded;
+  if (IsStale(session)) return kStale;
+  if (IsWorking(session)) return kWorking;
+  if (WorksInBackground(session)) return kBackground;
+  return NeedsYou(session) ? kWaiting : kReady;
 }
 
-absl::Time LastActivity(const Session* session) {
-  return ToTime(session->status().last_activity());
+absl::Time Since(const Session* session) {
+  return ToTime(session->has_since() ? session->since()
+                                     : session->status().last_activity());
 }
 
 Groups GroupSessions(const v1::Overview& overview) {
@@ -60,18 +63,41 @@ Groups GroupSessions(const v1::Overview& overview) {
     }
   }
   // Working ones keep their order, or a watch would jump at each tool call.
-  std::ranges::stable_sort(groups[kWaiting], std::less(), LastActivity);
-  std::ranges::stable_sort(groups[kEnded], std::greater(), LastActivity);
+  std::ranges::stable_sort(groups[kWaiting], std::less(), Since);
+  std::ranges::stable_sort(groups[kEnded], std::greater(), Since);
   return groups;
 }
 
-// Says what the state alone does not.
-Cell Why(const Session& session) {
+Cell WhyItEnded(const Session& session) {
+  const v1::AISessionStatus& status = session.status();
+  if (status.state() == v1::AI_SESSION_STATE_OOM_KILLED) {
+    return {"out of memory", Tone::kBad};
+  }
+  // The contract's reason is the reporter's own words, if there were any.
+  const std::string words = Shorten(status.reason(), kCellColumns);
+  const std::string aside = words.starts_with("exited") ? "" : ": " + words;
+  switch (session.end_reason()) {
+    case v1::END_REASON_QUIT:
+      return {"quit" + aside, Tone::kDim};
+    case v1::END_REASON_CRASHED:
+      return {absl::StrCat("crashed with code ", status.exit_code(), aside),
+              Tone::kBad};
+    case v1::END_REASON_VANISHED:
+      return {"vanished without a word", Tone::kWarn};
+    case v1::END_REASON_LOST:
+      return {"lost in a restart", Tone::kWarn};
+    default:
+      return {words, Tone::kDim};
+  }
+}
+
+Cell WhyItWaits(const Session& session) {
   switch (session.wait_reason()) {
     case v1::WAIT_REASON_STARTED:
       return {"just started", Tone::kDim};
     case v1::WAIT_REASON_FINISHED:
-      return {"finished its turn", Tone::kGood};
+      return {"finished its turn",
+              WorksInBackground(session) ? Tone::kBusy : Tone::kGood};
     case v1::WAIT_REASON_PERMISSION:
       return {"needs permission", Tone::kWarn};
     case v1::WAIT_REASON_QUESTION:
@@ -79,18 +105,28 @@ Cell Why(const Session& session) {
     case v1::WAIT_REASON_ERROR:
       return {"hit an error", Tone::kBad};
     default:
-      break;
-  }
-  switch (session.status().state()) {
-    case v1::AI_SESSION_STATE_AWAITING_INPUT:
       return {"needs you", Tone::kWarn};
-    case v1::AI_SESSION_STATE_BUSY:
-      return {session.status().reason(), Tone::kBusy};
-    case v1::AI_SESSION_STATE_OOM_KILLED:
-      return {"out of memory", Tone::kBad};
-    default:
-      return {Shorten(session.status().reason(), kCellColumns), Tone::kDim};
   }
+}
+
+std::string StateName(const Session& session) {
+  return std::string(IsStale(session) ? "stale"
+                                      : Spelling(session.status().state()));
+}
+
+// Says what the state alone does not.
+Cell Why(const Session& session) {
+  const v1::AISessionStatus& status = session.status();
+  if (HasEnded(session)) return WhyItEnded(session);
+  if (IsStale(session)) {
+    return {absl::StrCat("last seen ", Spelling(status.state())), Tone::kDim};
+  }
+  Cell why = status.state() == v1::AI_SESSION_STATE_AWAITING_INPUT
+                 ? WhyItWaits(session)
+                 : Cell{Shorten(status.reason(), kCellColumns),
+                        IsWorking(session) ? Tone::kBusy : Tone::kDim};
+  why.text += BackgroundNote(session);
+  return why;
 }
 
 std::string ProjectName(const Session& session) {
@@ -100,8 +136,8 @@ std::string ProjectName(const Session& session) {
 }
 
 std::string Age(const Session& session, absl::Time now) {
-  if (!session.status().has_last_activity()) return "";
-  return Brief(now - LastActivity(&session));
+  if (!session.has_since() && !session.status().has_last_activity()) return "";
+  return Brief(now - Since(&session));
 }
 
 std::string Count(const Groups& groups, Group group) {
@@ -110,9 +146,9 @@ std::string Count(const Groups& groups, Group group) {
 
 std::string SessionTable(const Groups& groups, absl::Time now,
                          const Terminal& terminal) {
-  std::vector<Row> rows = {Headings(
-      {"STATE", "FOR", "WHY", "PROJECT", "TOOL", "ENVIRONMENT", "SESSION"})};
-  for (const Group group : {kWaiting, kWorking, kReady, kEnded}) {
+  std::vector<Row> rows = {SessionHeadings("FOR")};
+  for (const Group group :
+       {kWaiting, kWorking, kBackground, kReady, kStale, kEnded}) {
     for (size_t i = 0; i < groups[group].size(); ++i) {
       if (group == kEnded && i == kMostEnded) {
         const size_t more = groups[group].size() - i;
@@ -121,17 +157,9 @@ std::string SessionTable(const Groups& groups, absl::Time now,
         break;
       }
       const Session& session = *groups[group][i];
-      const Cell why = Why(session);
-      const Tone strong = group == kWaiting ? Tone::kBold : Tone::kPlain;
-      rows.push_back({
-          {std::string(Spelling(session.status().state())), why.tone},
-          {Age(session, now), strong},
-          {why.text},
-          {Shorten(ProjectName(session), kCellColumns), strong},
-          {Shorten(session.status().tool(), kCellColumns)},
-          {absl::StrCat(session.tenant(), "/", session.environment())},
-          {session.status().session_id(), Tone::kDim},
-      });
+      rows.push_back(SessionRow(
+          session,
+          {Age(session, now), group == kWaiting ? Tone::kBold : Tone::kPlain}));
     }
   }
   DropEmptyColumns(rows);
@@ -165,20 +193,34 @@ Cell AutoStop(const v1::EnvironmentOverview& environment) {
   return {"deferred by " + absl::StrJoin(environment.deferred_by(), "; ")};
 }
 
+std::string Silence(const v1::EnvironmentOverview& environment) {
+  if (!environment.has_silent_since()) return "";
+  return absl::FormatTime("silent since %Y-%m-%d %H:%M:%S",
+                          ToTime(environment.silent_since()),
+                          absl::LocalTimeZone());
+}
+
 std::string EnvironmentTable(const v1::Overview& overview, absl::Time now,
                              const Terminal& terminal) {
   if (overview.environments().empty()) return "No environments.\n";
-  std::vector<Row> rows = {
-      Headings({"ENVIRONMENT", "STATE", "TYPE", "DEPLOY", "AUTO-STOP"})};
+  std::vector<Row> rows = {Headings(
+      {"ENVIRONMENT", "STATE", "TYPE", "OWNER", "DEPLOY", "AUTO-STOP"})};
   std::vector<Row> troubles;
   for (const v1::EnvironmentOverview& each : overview.environments()) {
     const std::string name = absl::StrCat(each.tenant(), "/", each.name());
     rows.push_back({{name, Tone::kBold},
                     StateCell(each.state()),
                     {std::string(Spelling(each.type()))},
+                    {Shorten(each.owner(), kCellColumns)},
                     Deploy(each, now),
                     AutoStop(each)});
-    for (const std::string& trouble : {each.error(), each.deploy().detail()}) {
+    std::string silence = Silence(each);
+    if (!silence.empty()) {
+      absl::StrAppend(&silence, ", ", Brief(now - ToTime(each.silent_since())),
+                      " ago");
+    }
+    for (const std::string& trouble :
+         {silence, each.error(), each.deploy().detail()}) {
       if (trouble.empty()) continue;
       troubles.push_back({{name + ":", Tone::kBold}, {trouble}});
     }
@@ -189,6 +231,32 @@ std::string EnvironmentTable(const v1::Overview& overview, absl::Time now,
 }
 
 }  // namespace
+
+std::string BackgroundNote(const Session& session) {
+  const int tasks = session.background_tasks();
+  if (tasks == 0) return "";
+  return absl::StrCat(", ", tasks, " background task", tasks == 1 ? "" : "s");
+}
+
+Row SessionHeadings(std::string_view time) {
+  return Headings({"STATE", time, "WHY", "PROJECT", "TOOL", "OWNER",
+                   "ENVIRONMENT", "SESSION"});
+}
+
+Row SessionRow(const Session& session, const Cell& time) {
+  const Cell why = Why(session);
+  return {
+      {StateName(session), why.tone},
+      time,
+      {why.text},
+      {Shorten(ProjectName(session), kCellColumns),
+       GroupOf(session) == kWaiting ? Tone::kBold : Tone::kPlain},
+      {Shorten(session.status().tool(), kCellColumns)},
+      {Shorten(session.owner(), kCellColumns)},
+      {absl::StrCat(session.tenant(), "/", session.environment())},
+      {session.status().session_id(), Tone::kDim},
+  };
+}
 
 std::string OverviewText(const v1::Overview& overview, absl::Time now,
                          const Terminal& terminal) {
@@ -220,7 +288,7 @@ std::string StatusLine(const v1::Overview& overview, absl::Time now) {
                                  Shorten(name, 16), " ", Age(longest, now),
                                  ")"));
   }
-  for (const Group group : {kWorking, kReady}) {
+  for (const Group group : {kWorking, kBackground, kReady, kStale}) {
     if (!groups[group].empty()) parts.push_back(Count(groups, group));
   }
   if (parts.empty()) return "no agents";
@@ -235,11 +303,12 @@ std::map<std::string, std::string> StateLines(const v1::Overview& overview) {
   for (const v1::EnvironmentOverview& each : overview.environments()) {
     const std::string name = absl::StrCat(each.tenant(), "/", each.name());
     lines[name] = Spelling(each.state());
-    if (!each.error().empty()) lines[name] += " (" + each.error() + ")";
+    for (const std::string& trouble : {Silence(each), each.error()}) {
+      if (!trouble.empty()) absl::StrAppend(&lines[name], " (", trouble, ")");
+    }
     for (const Session& session : each.sessions()) {
       lines[absl::StrCat(name, " ", session.status().session_id())] =
-          absl::StrCat(Spelling(session.status().state()), " (",
-                       Why(session).text, ")");
+          absl::StrCat(StateName(session), " (", Why(session).text, ")");
     }
   }
   return lines;

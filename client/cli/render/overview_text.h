@@ -4,12 +4,20 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "absl/time/time.h"
 #include "client/cli/render/text.h"
 #include "erun/status/v1/service.pb.h"
 
 namespace erun::status::cli {
+
+// Returns words such as ", 2 background tasks", or none.
+std::string BackgroundNote(const v1::SessionOverview& session);
+
+// A table of sessions. Its second column tells a time.
+Row SessionHeadings(std::string_view time);
+Row SessionRow(const v1::SessionOverview& session, const Cell& time);
 
 // Returns the sessions, longest wait first, then the environments.
 std::string OverviewText(const v1::Overview& overview, absl::Time now,

@@ -78,6 +78,45 @@ t/cloud:  the release failed
 )");
 }
 
+TEST_F(OverviewTextTest, SaysWhatIsStaleInTheBackgroundOrOver) {
+  Apply(R"pb(
+    reset: true
+    environments {
+      tenant: "t"
+      name: "dev"
+      state: LIFECYCLE_STATE_UNKNOWN
+      owner: "ann"
+      silent_since { seconds: 9700 }
+    }
+  )pb");
+  Add("dev", "a", "AWAITING_INPUT", 1, "stale: true owner: 'ann'");
+  Add("dev", "b", "BUSY", 1, "stale: true");
+  Add("dev", "c", "AWAITING_INPUT", 1,
+      "wait_reason: WAIT_REASON_FINISHED background_tasks: 2");
+  Add("dev", "d", "AWAITING_INPUT", 1,
+      "wait_reason: WAIT_REASON_QUESTION background_tasks: 1 "
+      "since { seconds: 9400 }");
+  Add("dev", "e", "EXITED", 1, "end_reason: END_REASON_VANISHED");
+  Add("dev", "f", "EXITED", 2, "end_reason: END_REASON_LOST stale: true");
+  EXPECT_EQ("\n" + OverviewText(mirror_.overview(), kNow, {}), R"(
+1 agent is waiting on you.
+
+STATE           FOR  WHY                                    OWNER  ENVIRONMENT  SESSION
+awaiting-input  10m  has a question, 1 background task             t/dev        d
+awaiting-input  1s   finished its turn, 2 background tasks         t/dev        c
+stale           1s   last seen awaiting-input               ann    t/dev        a
+stale           1s   last seen busy                                t/dev        b
+exited          1s   vanished without a word                       t/dev        e
+exited          2s   lost in a restart                             t/dev        f
+
+ENVIRONMENT  STATE    OWNER  DEPLOY
+t/dev        unknown  ann    not diagnosed
+
+t/dev:  silent since 1970-01-01 02:41:40, 5m ago
+)");
+  EXPECT_EQ(Line(), "1 waiting (d 10m) · 1 in background · 2 stale");
+}
+
 TEST_F(OverviewTextTest, FollowsRemovalsAndResets) {
   EXPECT_EQ(Line(), "2 waiting (＃[api] 1h 5m) · 1 working · 1 ready");
   Apply("removals { tenant: 't' environment: 'dev' session_id: 'd' }");

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cwchar>
+#include <iostream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -82,6 +83,10 @@ std::string Inert(std::string_view text) {
 
 std::string InertJson(std::string_view json) {
   return EscapeWideControls(json);
+}
+
+void Warn(std::string_view message) {
+  std::cerr << "warning: " << Inert(message) << '\n';
 }
 
 Terminal Terminal::OfStdout() {

@@ -20,6 +20,9 @@ std::string Inert(std::string_view text);
 // Does the same to JSON, whose value it does not change.
 std::string InertJson(std::string_view json);
 
+// Says on stderr something that does not stop the command.
+void Warn(std::string_view message);
+
 enum class Tone : uint8_t { kPlain, kBold, kDim, kGood, kBusy, kWarn, kBad };
 
 // What the output goes to. The default is a file: no colour and no edges.

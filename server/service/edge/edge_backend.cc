@@ -13,9 +13,11 @@
 #include "server/resolve/target.h"
 #include "server/resolve/verdict.h"
 #include "server/service/borrow.h"
+#include "server/service/edge/event_keeper.h"
 #include "server/service/edge/lister.h"
 #include "server/service/edge/observer.h"
 #include "server/service/edge/viewer.h"
+#include "server/store/file_event_store.h"
 #include "server/store/file_session_store.h"
 
 namespace erun::status {
@@ -59,10 +61,15 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
         // Without a location every call fails before it reaches the store.
         store_(observer_.watcher(), observer_.pool(),
                observer_.locations().value_or(Locations()).activity,
-               std::bind_front(&Announcer::Announce, &observer_.announcer())) {}
+               std::bind_front(&Announcer::Announce, &observer_.announcer())) {
+    if (const auto& events = observer_.options().events) {
+      keeper_.emplace(observer_, *events);
+    }
+  }
   ~EdgeBackend() override { Stop(); }
 
   SessionStore& sessions() override { return store_; }
+  EventStore& events() override { return events_; }
   ReadModels* read_models() override { return this; }
   Listings* listings() override { return this; }
 
@@ -114,6 +121,7 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
   }
 
   void Stop() override {
+    if (keeper_) keeper_->Stop();
     observer_.Stop();
     store_.Stop();
   }
@@ -167,6 +175,12 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
             call.own_target_only};
   }
 
+  FileEventStore::Options EventStoreOptions() {
+    if (!observer_.options().events) return {};
+    return {observer_.options().events->keep,
+            [this](const Visibility& asked) { keeper_->Refresh(asked); }};
+  }
+
   // Whether a target may be asked for its sessions with no look at any file.
   bool AlwaysExists(const Target& target) const {
     return target == observer_.options().bound || target == ImplicitTarget();
@@ -200,6 +214,9 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
   Observer observer_;
   const Visibility bound_;
   FileSessionStore store_;
+  std::optional<EventKeeper> keeper_;
+  FileEventStore events_{observer_.watcher(), observer_.pool(),
+                         EventStoreOptions()};
   Lister lister_{observer_};
   Viewer viewer_{observer_, store_};
 };

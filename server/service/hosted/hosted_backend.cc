@@ -70,7 +70,7 @@ class HostedBackend final : public Backend,
   ~HostedBackend() override { Stop(); }
 
   SessionStore& sessions() override { return store_; }
-  EventStore& events() { return events_; }
+  EventStore& events() override { return events_; }
   ReadModels* read_models() override { return this; }
   EnvironmentRegistry* registry() override { return this; }
   Uplinks* uplinks() override { return this; }

@@ -4,15 +4,16 @@
  * @typedef {{sessionId: string, tool?: string, state: string, reason: string,
  *   lastActivity?: string}} Status
  * @typedef {{tenant: string, environment: string, status: Status, waitReason?: string,
- *   project?: string}} Session
+ *   project?: string, since?: string, backgroundTasks?: number, endReason?: string,
+ *   stale?: boolean, owner?: string}} Session
  * @typedef {{verdict: string, detail?: string, diagnosedAt: string}} Deploy
  * @typedef {{tenant: string, name: string, type?: string, state: string, error?: string,
  *   managedCloud?: boolean, deferredBy?: string[], stopPendingSince?: string,
- *   deploy?: Deploy}} Environment
+ *   deploy?: Deploy, owner?: string, silentSince?: string}} Environment
  * @typedef {{tenant: string, environment: string, sessionId?: string}} Removal
  * @typedef {{time: string, reset?: boolean, environments?: Environment[], sessions?: Session[],
  *   removals?: Removal[], more?: boolean}} WatchResponse
- * @typedef {"waiting" | "working" | "ready" | "ended"} Group
+ * @typedef {"waiting" | "working" | "background" | "ready" | "stale" | "ended"} Group
  */
 
 /** @param {...string} names */
@@ -55,20 +56,20 @@ export class Overview {
  * @param {Session} session
  * @returns {Group}
  */
-export function groupOf({ status, waitReason }) {
-  switch (status.state) {
-    case "awaiting-input":
-      // One that has only just started needs no attention.
-      return waitReason === "started" ? "ready" : "waiting";
-    case "busy":
-      return "working";
-    case "exited":
-    case "oom-killed":
-      return "ended";
-    default:
-      return "ready";
-  }
+export function groupOf({ status, waitReason, backgroundTasks, stale }) {
+  if (status.state === "exited" || status.state === "oom-killed") return "ended";
+  if (stale) return "stale";
+  if (status.state === "busy") return "working";
+  if (waitReason === "finished" && backgroundTasks) return "background";
+  // One that has only just started needs no attention.
+  return status.state === "awaiting-input" && waitReason !== "started" ? "waiting" : "ready";
 }
+
+/**
+ * Says when a session's state, or its wait, began.
+ * @param {Session} session
+ */
+export const sinceOf = ({ since, status }) => since ?? status.lastActivity ?? "";
 
 /** @type {Record<string, [label: string, tone: string]>} */
 const SITUATIONS = {
@@ -79,6 +80,10 @@ const SITUATIONS = {
   error: ["Hit an error", "bad"],
   "awaiting-input": ["Needs you", "warn"],
   busy: ["Working", "busy"],
+  quit: ["Quit", "plain"],
+  crashed: ["Crashed", "bad"],
+  vanished: ["Vanished", "warn"],
+  lost: ["Lost in a restart", "warn"],
   exited: ["Exited", "plain"],
   "oom-killed": ["Out of memory", "bad"],
 };
@@ -87,10 +92,13 @@ const SITUATIONS = {
  * Says in a few words what a session is doing.
  * @param {Session} session
  */
-export function situationOf({ status, waitReason = "" }) {
-  const [label, tone] = SITUATIONS[waitReason] ??
+export function situationOf(session) {
+  const { status, waitReason, endReason } = session;
+  const group = groupOf(session);
+  if (group === "stale") return { label: `Last seen ${status.state}`, tone: "plain" };
+  const [label, tone] = SITUATIONS[waitReason ?? endReason ?? ""] ??
     SITUATIONS[status.state] ?? [status.state, "plain"];
-  return { label, tone };
+  return { label, tone: group === "background" ? "busy" : tone };
 }
 
 /**

@@ -1,7 +1,7 @@
 // Desktop notifications, which are off until the person asks for them.
 
 import { find, put } from "./dom.js";
-import { groupOf, situationOf, titleOf } from "./model.js";
+import { groupOf, sinceOf, situationOf, titleOf } from "./model.js";
 
 /**
  * @typedef {import("./model.js").Overview} Overview
@@ -77,8 +77,7 @@ export function notifyOfChanges(before, after) {
     const alarm = alarmOf(session);
     return alarm && alarm !== alarmOf(before.sessions.get(key));
   });
-  const tagOf = (/** @type {[string, Session]} */ [key, { status }]) =>
-    `${key} ${status.lastActivity}`;
+  const tagOf = (/** @type {[string, Session]} */ [key, session]) => `${key} ${sinceOf(session)}`;
   if (news.length > MOST_AT_ONCE) {
     raise(`${news.length} agents need you`, "Open the board to see them.", tagOf(news[0]));
     return;

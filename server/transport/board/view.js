@@ -1,7 +1,7 @@
 // Draws an overview.
 
 import { find, instantiate, List, put } from "./dom.js";
-import { groupOf, keyOf, situationOf, titleOf } from "./model.js";
+import { groupOf, keyOf, sinceOf, situationOf, titleOf } from "./model.js";
 
 /**
  * @typedef {import("./model.js").Environment} Environment
@@ -14,7 +14,9 @@ import { groupOf, keyOf, situationOf, titleOf } from "./model.js";
 const SESSION_LISTS = {
   waiting: new List("#waiting", 50),
   working: new List("#working", 20),
+  background: new List("#background", 20),
   ready: new List("#ready", 10),
+  stale: new List("#stale", 10),
   ended: new List("#ended", 5),
 };
 const GROUPS = /** @type {Group[]} */ (Object.keys(SESSION_LISTS));
@@ -49,7 +51,7 @@ function putAge(holder, moment) {
 
 /** @param {Session} session */
 function drawSession(session) {
-  const { status, project } = session;
+  const { status, project, backgroundTasks } = session;
   const { label, tone } = situationOf(session);
   const title = titleOf(session);
   const item = instantiate("#session");
@@ -60,11 +62,13 @@ function drawSession(session) {
   put(slot("why"), label);
   slot("why").title = status.reason;
   const explained = status.state === "exited" && status.reason !== "exited";
-  put(slot("reason"), explained ? status.reason : "");
+  const tasks = `${backgroundTasks} background task${backgroundTasks === 1 ? "" : "s"}`;
+  put(slot("reason"), explained ? status.reason : backgroundTasks ? tasks : "");
+  put(slot("owner"), session.owner);
   put(slot("tool"), status.tool);
   put(slot("environment"), `${session.tenant}/${session.environment}`);
   put(slot("id"), title === status.sessionId ? "" : status.sessionId);
-  putAge(slot("age"), status.lastActivity);
+  putAge(slot("age"), sinceOf(session));
   return item;
 }
 
@@ -92,6 +96,9 @@ function drawEnvironment({ environment, agents }) {
   put(slot("type"), environment.type);
   put(slot("state"), state, STATE_TONES[state] ?? "plain");
   put(slot("error"), error);
+  slot("owned").hidden = !environment.owner;
+  put(slot("owner"), environment.owner);
+  putAge(slot("silent"), environment.silentSince);
 
   slot("deploy").hidden = !deploy && (environment.type === "host" || Boolean(error));
   const verdict = VERDICTS[deploy?.verdict ?? ""] ?? [deploy?.verdict ?? "Not diagnosed", "plain"];
@@ -132,14 +139,15 @@ const compare = (a, b) => Number(a > b) - Number(a < b);
 export function draw(overview) {
   const sessions = [...overview.sessions.values()];
   const groups = Map.groupBy(sessions, groupOf);
-  const at = (/** @type {Session} */ session) => session.status.lastActivity ?? "";
   /** @type {Record<Group, (a: Session, b: Session) => number>} */
   const orders = {
-    waiting: (a, b) => compare(at(a), at(b)),
+    waiting: (a, b) => compare(sinceOf(a), sinceOf(b)),
     // By name, or the rows would jump at each tool call.
     working: (a, b) => compare(titleOf(a), titleOf(b)),
-    ready: (a, b) => compare(at(b), at(a)),
-    ended: (a, b) => compare(at(b), at(a)),
+    background: (a, b) => compare(titleOf(a), titleOf(b)),
+    ready: (a, b) => compare(sinceOf(b), sinceOf(a)),
+    stale: (a, b) => compare(sinceOf(b), sinceOf(a)),
+    ended: (a, b) => compare(sinceOf(b), sinceOf(a)),
   };
   for (const group of GROUPS) {
     SESSION_LISTS[group].show((groups.get(group) ?? []).sort(orders[group]), drawSession);

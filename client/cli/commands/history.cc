@@ -1,0 +1,207 @@
+#include "client/cli/commands/history.h"
+
+#include <functional>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "client/cli/commands/read_overview.h"
+#include "client/cli/connect/client.h"
+#include "client/cli/render/environment_text.h"
+#include "client/cli/render/overview_text.h"
+#include "client/cli/render/print.h"
+#include "client/cli/render/text.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/proto_time.h"
+#include "server/resolve/duration.h"
+#include "server/resolve/time_spent.h"
+
+namespace erun::status::cli {
+namespace {
+
+using Api = v1::StatusServiceApi;
+
+// Hands each event that the flags ask for to `take`. Returns the last page,
+// with no events.
+absl::StatusOr<v1::ListEventsResponse> ReadEvents(
+    const Invocation& in, const std::string& since,
+    const std::function<void(const v1::Event&)>& take) {
+  v1::ListEventsRequest request;
+  request.set_tenant(in.target.tenant);
+  request.set_environment(in.target.environment);
+  request.set_owner(OwnerOf(in));
+  request.set_session(in.Text("--session"));
+  request.set_after(in.Text("--after"));
+  request.set_since(since);
+  const auto client = Connect(in, WithoutDiagnoses(in.target));
+  if (!client.ok()) return client.status();
+  v1::ListEventsResponse page;
+  bool expired = false;
+  do {
+    absl::Status status = (*client)->Ask(Api::kListEvents, request, &page);
+    if (!status.ok()) return status;
+    for (const v1::Event& event : page.events()) take(event);
+    expired |= page.expired();
+    request.set_after(page.cursor());
+  } while (page.more());
+  if (expired) Warn("some events after the cursor are no longer kept");
+  page.clear_events();
+  page.set_expired(expired);
+  return page;
+}
+
+Row RowOf(const v1::Event& event) {
+  const Cell time = {absl::FormatTime("%Y-%m-%d %H:%M:%S", ToTime(event.time()),
+                                      absl::LocalTimeZone()),
+                     Tone::kDim};
+  if (event.has_session()) return SessionRow(event.session(), time);
+  return {StateCell(event.state()),
+          time,
+          {event.silent() ? "fell silent" : ""},
+          {},
+          {},
+          {},
+          {absl::StrCat(event.tenant(), "/", event.environment())}};
+}
+
+absl::Status ListHistory(const Invocation& in) {
+  v1::ListEventsResponse all;
+  const auto last =
+      ReadEvents(in, in.Text("--since"),
+                 [&all](const v1::Event& event) { *all.add_events() = event; });
+  if (!last.ok()) return last.status();
+  all.MergeFrom(*last);
+  if (in.json) {
+    PrintJson(json::Encode(all));
+    return absl::OkStatus();
+  }
+  std::vector<Row> rows = {SessionHeadings("TIME")};
+  for (const v1::Event& event : all.events()) rows.push_back(RowOf(event));
+  for (Row& row : rows) std::swap(row[0], row[1]);  // The time comes first.
+  DropEmptyColumns(rows);
+  std::cout << (all.events().empty() ? "No events.\n"
+                                     : Table(rows, Terminal::OfStdout()));
+  return absl::OkStatus();
+}
+
+using Totals = std::map<std::string, TimeSpent::Total>;
+
+std::string SummaryJson(const Totals& totals) {
+  json::Writer out;
+  out.Raw(R"({"projects":[)");
+  for (const auto& [project, total] : totals) {
+    out.Raw(R"({"project":)");
+    out.String(project);
+    out.Key("workedSeconds");
+    out.Int(absl::ToInt64Seconds(total.worked));
+    out.Key("waitedSeconds");
+    out.Int(absl::ToInt64Seconds(total.waited));
+    out.Key("sessions");
+    out.Int(std::ssize(total.sessions));
+    out.Close('}');
+  }
+  out.Close(']');
+  out.Close('}');
+  return std::string(out.json());
+}
+
+std::string SummaryText(const Totals& totals) {
+  if (totals.empty()) return "No agent worked or waited.\n";
+  std::vector<Row> rows = {
+      Headings({"PROJECT", "WORKED", "WAITED ON YOU", "SESSIONS"})};
+  for (const auto& [project, total] : totals) {
+    rows.push_back({{project.empty() ? "(no project)" : project, Tone::kBold},
+                    {Brief(total.worked)},
+                    {Brief(total.waited)},
+                    {absl::StrCat(total.sessions.size())}});
+  }
+  return Table(rows, Terminal::OfStdout());
+}
+
+absl::Status Summarize(const Invocation& in) {
+  const absl::StatusOr<absl::Time> since =
+      ParseSince(in.Text("--since"), absl::Now());
+  if (!since.ok()) return since.status();
+  const absl::StatusOr<v1::Overview> overview = AskOverview(in);
+  if (!overview.ok()) return overview.status();
+  TimeSpent spent(*since);
+  const auto last = ReadEvents(
+      in, /*since=*/"", [&spent](const v1::Event& event) { spent.Add(event); });
+  if (!last.ok()) return last.status();
+  const Totals totals = std::move(spent).Finish(*overview, absl::Now());
+  if (in.json) {
+    PrintJson(SummaryJson(totals));
+  } else {
+    std::cout << SummaryText(totals);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status History(Invocation& in) {
+  return in.Has("--summary") ? Summarize(in) : ListHistory(in);
+}
+
+absl::Status Cursor(Invocation& in) {
+  v1::ListEventsRequest request;
+  request.set_after("now");
+  v1::ListEventsResponse page;
+  absl::Status status = Ask(in, Api::kListEvents, request, &page);
+  if (!status.ok()) return status;
+  if (in.json) {
+    PrintJson(json::Encode(page));
+  } else {
+    std::cout << Inert(page.cursor()) << '\n';
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Commands HistoryCommands() {
+  return {
+      {.name = "history",
+       .summary = "Show what happened, oldest first",
+       .details = R"(
+Each change of a session's state or wait reason, and of an environment's state,
+is one line. --tenant and --environment narrow it.
+
+Examples:
+  erun-status history --since 2h
+  erun-status history --since 7d --summary)",
+       .flags = {{"--since", "WHEN",
+                  "A duration before now, or an RFC 3339 time (default all "
+                  "that is kept)",
+                  Flag::kNonBlank},
+                 {"--after", "CURSOR", "Only what came after this cursor",
+                  Flag::kNonBlank},
+                 {"--session", "ID",
+                  "Only this session; a UUID's first eight characters will do",
+                  Flag::kNonBlank},
+                 {"--summary", "",
+                  "Give the time worked and the time waited, by project",
+                  Flag::kSwitch},
+                 kMine},
+       .action = History},
+      {.name = "cursor",
+       .summary = "Print the place that history has reached",
+       .details = R"(
+Take one before you send a prompt, and `wait --after` cannot miss the answer, or
+take the turn before for it.
+
+Example:
+  at=$(erun-status cursor)
+  tmux send-keys -t agent 'run the tests' Enter
+  erun-status wait --session s1 --after "$at" --until finished)",
+       .action = Cursor},
+  };
+}
+
+}  // namespace erun::status::cli

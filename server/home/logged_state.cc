@@ -1,0 +1,54 @@
+#include "server/home/logged_state.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "server/base/file.h"
+#include "server/base/text.h"
+#include "server/home/paths.h"
+
+namespace erun::status {
+
+bool LoggedState::Claim() {
+  struct stat info{};
+  // A file that was deleted keeps nobody out.
+  if (file_ && fstat(file_.get(), &info) == 0 && info.st_nlink > 0) return true;
+  CheckTarget(target_);
+  const std::string folder =
+      StateHome() + "/erun-status/states/" + target_.tenant;
+  MakeFolders(folder);
+  path_ = folder + '/' + target_.environment;
+  Descriptor file(
+      open(path_.c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0644));
+  if (!file) ThrowErrno("open", path_);
+  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno == EWOULDBLOCK) return false;
+    ThrowErrno("lock", path_);
+  }
+  state_ = Trim(ReadFile(path_).value_or(""));
+  if (fstat(file.get(), &info) != 0) ThrowErrno("read", path_);
+  claimed_as_of_ = state_.empty() ? Instant() : Instant::Of(info.st_mtim);
+  file_ = std::move(file);
+  return true;
+}
+
+void LoggedState::Set(std::string_view state) {
+  state_ = state;  // First, so that a full disk does not have it logged again.
+  // In place, to keep the lock, and at one length, so that one write does it.
+  constexpr size_t kBytes = 32;
+  std::string line = state_;
+  line.resize(kBytes - 1, ' ');
+  line += '\n';
+  if (pwrite(file_.get(), line.data(), line.size(), 0) < 0) {
+    ThrowErrno("write", path_);
+  }
+}
+
+}  // namespace erun::status

@@ -1,0 +1,408 @@
+#include "server/service/event_calls.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "server/base/errors.h"
+#include "server/base/text.h"
+#include "server/resolve/attention.h"
+#include "server/resolve/duration.h"
+#include "server/resolve/session.h"
+#include "server/service/session_name.h"
+#include "server/service/view.h"
+#include "server/service/wait_goal.h"
+#include "server/store/event_store.h"
+
+namespace erun::status {
+namespace {
+
+using Found = Search::Found;
+using FoundOr = absl::StatusOr<Found>;
+using Occasion = ViewSource::Occasion;
+
+constexpr absl::Duration kLongestHold = absl::Seconds(60);
+constexpr absl::Duration kUsualWait = absl::Seconds(30);
+constexpr int kMostEvents = 1000;
+constexpr std::string_view kNow = "now";
+
+// The cursors of a wait that began with none. All that it must remember between
+// calls is whether its session was last seen to have ended.
+constexpr std::string_view kStateOpen = "state-open";
+constexpr std::string_view kStateEnded = "state-ended";
+
+absl::Status Invalid(std::string_view message) {
+  return Error(ErrorCode::kInvalidArgument, message);
+}
+
+absl::StatusOr<absl::Duration> ParseHold(std::string_view name,
+                                         std::string_view text,
+                                         absl::Duration usual) {
+  if (text.empty()) return usual;
+  const std::optional<absl::Duration> length =
+      ParseDurationWithDays(Trim(text));
+  if (!length || *length < absl::ZeroDuration()) {
+    return Invalid(absl::StrCat(name, " must be a duration such as 30s; got ",
+                                Quote(text)));
+  }
+  return std::min(*length, kLongestHold);
+}
+
+// Returns false if that leaves nothing to see.
+bool NarrowToEnvironment(std::string_view name, Visibility& visibility) {
+  name = Trim(name);
+  if (name.empty()) return true;
+  visibility.nothing |=
+      !visibility.environment.empty() && visibility.environment != name;
+  visibility.environment = name;
+  return !visibility.nothing;
+}
+
+// Says why a wait may never end, if it names an environment that is not there.
+void WarnOfMissingEnvironment(const View& view, const Visibility& visibility,
+                              v1::WaitResponse& response) {
+  const Target implicit = {std::string(kImplicitTenant),
+                           std::string(kImplicitEnvironment)};
+  if (!view.empty() || visibility.Shows(implicit)) return;
+  std::string name =
+      visibility.environment.empty() ? "" : Quote(visibility.environment) + " ";
+  if (!visibility.tenant.empty()) {
+    absl::StrAppend(&name, "of tenant ", Quote(visibility.tenant), " ");
+  }
+  response.add_warnings(absl::StrCat("no environment ", name,
+                                     "exists; waiting for it to appear"));
+}
+
+// Returns how a session ended, unless one of that id is alive or there is none.
+const v1::SessionOverview* EndOf(const std::string& id, const View& view) {
+  const v1::SessionOverview* ended = nullptr;
+  for (const View::Item& environment : view) {
+    const auto session = environment->sessions.Find(id);
+    if (session == nullptr) continue;
+    if (!HasEnded(*session)) return nullptr;
+    ended = session.get();
+  }
+  return ended;
+}
+
+void WarnOfEnd(const v1::SessionOverview& ended, v1::WaitResponse& response) {
+  response.add_warnings(absl::StrCat(
+      "session ", Quote(ended.status().session_id()), " has already ended (",
+      ended.status().reason(), "); waiting for it to be resumed"));
+}
+
+Found Settle(v1::WaitOutcome outcome, const v1::SessionOverview& session,
+             v1::WaitResponse& response) {
+  response.Clear();
+  response.set_outcome(outcome);
+  *response.mutable_session() = session;
+  return Found::kAnswer;
+}
+
+// Returns a callback that completes a look with what `take` makes of a result.
+template <typename Take>
+auto Then(Callback<Found> done, Take take) {
+  return [done = std::move(done), take](auto result) mutable {
+    if (!result.ok()) return done(result.status());
+    done(take(*std::move(result)));
+  };
+}
+
+// Reads the events of a query page by page, each look going on from the last.
+class EventSearch : public Search {
+ public:
+  void Look(const Prompt& /*prompt*/, Callback<Found> done) final {
+    if (query_.after == kNow) {
+      return backend_.events().End(
+          query_.visibility, Then(std::move(done), [this](std::string end) {
+            query_.after = end;
+            return stops_at_now_ ? TakePage({.cursor = std::move(end)})
+                                 : Found::kUnfinished;
+          }));
+    }
+    if (std::exchange(needs_view_, false)) {
+      source_ = backend_.Follow({query_.visibility, /*runs_commands=*/false,
+                                 /*changed=*/[] {}});
+      return source_->Read(
+          Occasion::kStart,
+          Then(std::move(done), [this](const View& view) -> FoundOr {
+            if (absl::Status resolved = session_.Resolve(view);
+                !resolved.ok()) {
+              return resolved;
+            }
+            TakeView(view);
+            return Found::kUnfinished;
+          }));
+    }
+    source_ = nullptr;
+    query_.session = session_.text();
+    query_.session_is_prefix = session_.is_prefix();
+    backend_.events().Read(
+        query_, Then(std::move(done), [this](EventPage page) -> FoundOr {
+          query_.after = page.cursor;
+          absl::Status named;
+          std::erase_if(page.entries, [&](const EventPage::Entry& entry) {
+            const absl::StatusOr<bool> matches =
+                session_.Matches(entry.event.session().status().session_id());
+            named.Update(matches.status());
+            return !matches.value_or(false);
+          });
+          if (!named.ok()) return named;
+          return TakePage(std::move(page));
+        }));
+  }
+
+ protected:
+  struct Options {
+    bool wants_view;    // Whether to call TakeView() even with no prefix.
+    bool stops_at_now;  // Whether `now` gives an empty page, with no read.
+  };
+
+  EventSearch(Backend& backend, EventQuery query, SessionName session,
+              Options options)
+      : backend_(backend),
+        query_(std::move(query)),
+        session_(std::move(session)),
+        needs_view_(options.wants_view || session_.is_prefix()),
+        stops_at_now_(options.stops_at_now) {}
+
+  virtual void TakeView(const View& /*view*/) {}
+  virtual Found TakePage(EventPage page) = 0;
+
+  const Visibility& visibility() const { return query_.visibility; }
+  const SessionName& session() const { return session_; }
+
+ private:
+  Backend& backend_;
+  EventQuery query_;
+  SessionName session_;
+  bool needs_view_;
+  const bool stops_at_now_;
+  std::unique_ptr<ViewSource> source_;
+};
+
+// ListEvents: the first page that has anything to say.
+class PageSearch final : public EventSearch {
+ public:
+  PageSearch(Backend& backend, EventQuery query, SessionName session, bool held,
+             v1::ListEventsResponse& response)
+      : EventSearch(backend, std::move(query), std::move(session),
+                    {.wants_view = false, .stops_at_now = !held}),
+        response_(response) {}
+
+ private:
+  Found TakePage(EventPage page) override {
+    for (EventPage::Entry& entry : page.entries) {
+      *response_.add_events() = std::move(entry.event);
+    }
+    response_.set_cursor(page.cursor);
+    response_.set_more(page.more);
+    response_.set_expired(page.expired);
+    if (!page.entries.empty() || page.expired) return Found::kAnswer;
+    return page.more ? Found::kUnfinished : Found::kNothing;
+  }
+
+  v1::ListEventsResponse& response_;
+};
+
+// A wait with a cursor: the first event after it that meets the goal.
+class EventWait final : public EventSearch {
+ public:
+  EventWait(Backend& backend, EventQuery query, SessionName session,
+            WaitGoal goal, v1::WaitResponse& response)
+      : EventSearch(backend, std::move(query), std::move(session),
+                    {.wants_view = true, .stops_at_now = false}),
+        goal_(std::move(goal)),
+        response_(response) {}
+
+ private:
+  void TakeView(const View& view) override {
+    WarnOfMissingEnvironment(view, visibility(), response_);
+    if (const auto* ended = EndOf(session().id(), view)) {
+      WarnOfEnd(*ended, response_);
+    }
+  }
+
+  Found TakePage(EventPage page) override {
+    if (page.expired) {
+      response_.add_warnings(
+          "events after the cursor are no longer kept, so what is waited for "
+          "may have passed");
+    }
+    for (const auto& [event, cursor] : page.entries) {
+      const bool met = goal_.IsMetBy(event.session());
+      if (met || (!session().text().empty() && HasEnded(event.session()))) {
+        Settle(met ? v1::WAIT_OUTCOME_MET : v1::WAIT_OUTCOME_ENDED,
+               event.session(), response_);
+        response_.set_cursor(cursor);
+        return Found::kAnswer;
+      }
+    }
+    response_.set_outcome(v1::WAIT_OUTCOME_PENDING);
+    response_.set_cursor(page.cursor);
+    return page.more ? Found::kUnfinished : Found::kNothing;
+  }
+
+  const WaitGoal goal_;
+  v1::WaitResponse& response_;
+};
+
+// A wait with no cursor. It follows the sessions and not the events, since erun
+// itself writes sessions, and only a server would log that.
+class StateWait final : public Search {
+ public:
+  StateWait(Backend& backend, Visibility visibility, SessionName session,
+            WaitGoal goal, bool could_end, v1::WaitResponse& response)
+      : backend_(backend),
+        visibility_(std::move(visibility)),
+        session_(std::move(session)),
+        goal_(std::move(goal)),
+        could_end_(could_end),
+        response_(response) {}
+
+  void Look(const Prompt& prompt, Callback<Found> done) override {
+    const Occasion occasion = source_ == nullptr ? Occasion::kStart
+                              : prompt.periodic  ? Occasion::kTick
+                                                 : Occasion::kChange;
+    if (source_ == nullptr) {
+      source_ =
+          backend_.Follow({visibility_, /*runs_commands=*/false, prompt.wake});
+    }
+    source_->Read(occasion, [this, occasion, done = std::move(done)](
+                                const absl::StatusOr<View>& view) mutable {
+      absl::Status status = view.status();
+      if (status.ok() && occasion == Occasion::kStart) {
+        status = session_.Resolve(*view);
+      }
+      done(status.ok() ? Judge(*view) : status);
+    });
+  }
+
+ private:
+  FoundOr Judge(const View& view) {
+    ViewDiff diff(std::exchange(view_, view), view);
+    while (const std::optional<ViewDiff::Change> change = diff.Next()) {
+      const auto& session = change->session.after;
+      if (session == nullptr) continue;
+      const absl::StatusOr<bool> named =
+          session_.Matches(session->status().session_id());
+      if (!named.ok()) return named.status();
+      if (*named && goal_.IsMetBy(*session)) {
+        return Settle(v1::WAIT_OUTCOME_MET, *session, response_);
+      }
+    }
+    if (goal_.takes_idle() && !IsRecorded(view)) {
+      v1::AISessionReport nothing;
+      nothing.set_session_id(session_.id());
+      v1::SessionOverview idle;
+      idle.set_tenant(visibility_.tenant);
+      idle.set_environment(visibility_.environment);
+      *idle.mutable_status() = ResolveSession(nothing, absl::InfinitePast());
+      return Settle(v1::WAIT_OUTCOME_MET, idle, response_);
+    }
+    // One that had ended before the wait began may be about to be resumed.
+    const v1::SessionOverview* ended = EndOf(session_.id(), view);
+    if (ended != nullptr && could_end_) {
+      return Settle(v1::WAIT_OUTCOME_ENDED, *ended, response_);
+    }
+    could_end_ = ended == nullptr;
+
+    response_.Clear();
+    response_.set_outcome(v1::WAIT_OUTCOME_PENDING);
+    response_.set_cursor(could_end_ ? kStateOpen : kStateEnded);
+    WarnOfMissingEnvironment(view, visibility_, response_);
+    if (ended != nullptr) WarnOfEnd(*ended, response_);
+    return Found::kNothing;
+  }
+
+  bool IsRecorded(const View& view) const {
+    for (const View::Item& environment : view) {
+      if (environment->sessions.Find(session_.id())) return true;
+    }
+    return false;
+  }
+
+  Backend& backend_;
+  const Visibility visibility_;
+  SessionName session_;
+  const WaitGoal goal_;
+  bool could_end_;
+  v1::WaitResponse& response_;
+  View view_;
+  std::unique_ptr<ViewSource> source_;
+};
+
+}  // namespace
+
+absl::StatusOr<PreparedSearch> PrepareSearch(
+    Backend& backend, Visibility visibility,
+    const v1::ListEventsRequest& request, v1::ListEventsResponse* response) {
+  if (!NarrowToEnvironment(request.environment(), visibility)) {
+    return Error(ErrorCode::kNotFound,
+                 "no such environment exists: " + Quote(request.environment()));
+  }
+  absl::StatusOr<SessionName> session = SessionName::Parse(request.session());
+  if (!session.ok()) return session.status();
+  const absl::StatusOr<absl::Duration> length =
+      ParseHold("wait", request.wait(), absl::ZeroDuration());
+  if (!length.ok()) return length.status();
+  const absl::StatusOr<absl::Time> since =
+      ParseSince(request.since(), absl::Now());
+  if (!since.ok()) return since.status();
+  if (request.limit() < 0) return Invalid("limit must not be negative");
+  EventQuery query = {
+      .visibility = std::move(visibility),
+      .since = *since,
+      .after = std::string(Trim(request.after())),
+      .limit = static_cast<size_t>(
+          request.limit() == 0 ? kMostEvents
+                               : std::min(request.limit(), kMostEvents))};
+  return PreparedSearch{std::make_unique<PageSearch>(
+                            backend, std::move(query), *std::move(session),
+                            *length > absl::ZeroDuration(), *response),
+                        *length};
+}
+
+absl::StatusOr<PreparedSearch> PrepareSearch(Backend& backend,
+                                             Visibility visibility,
+                                             const v1::WaitRequest& request,
+                                             v1::WaitResponse* response) {
+  // One that cannot be seen is as one that does not exist: worth a warning.
+  NarrowToEnvironment(request.environment(), visibility);
+  absl::StatusOr<WaitGoal> goal = WaitGoal::Parse(request.until());
+  if (!goal.ok()) return goal.status();
+  absl::StatusOr<SessionName> session = SessionName::Parse(request.session());
+  if (!session.ok()) return session.status();
+  const absl::StatusOr<absl::Duration> length =
+      ParseHold("timeout", request.timeout(), kUsualWait);
+  if (!length.ok()) return length.status();
+  const std::string_view after = Trim(request.after());
+  const bool by_state =
+      after.empty() || after == kStateOpen || after == kStateEnded;
+  if (goal->takes_idle() && (session->text().empty() || !by_state)) {
+    return Invalid(
+        "`until` idle needs `session` and no `after`, since it means that "
+        "nothing is recorded; an agent that has finished is awaiting-input");
+  }
+  if (by_state) {
+    return PreparedSearch{
+        std::make_unique<StateWait>(backend, std::move(visibility),
+                                    *std::move(session), *std::move(goal),
+                                    after == kStateOpen, *response),
+        *length};
+  }
+  return PreparedSearch{std::make_unique<EventWait>(
+                            backend,
+                            EventQuery{.visibility = std::move(visibility),
+                                       .after = std::string(after)},
+                            *std::move(session), *std::move(goal), *response),
+                        *length};
+}
+
+}  // namespace erun::status

@@ -1,0 +1,66 @@
+#ifndef SERVER_SERVICE_WAIT_GOAL_H_
+#define SERVER_SERVICE_WAIT_GOAL_H_
+
+#include <set>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "erun/status/v1/session.pb.h"
+#include "proto/runtime/decoder.h"
+#include "server/base/errors.h"
+#include "server/base/text.h"
+#include "server/resolve/attention.h"
+
+namespace erun::status {
+
+// What a wait is for: a request's `until`.
+class WaitGoal {
+ public:
+  static absl::StatusOr<WaitGoal> Parse(std::string_view words) {
+    WaitGoal goal;
+    for (std::string_view word : absl::StrSplit(words, ',')) {
+      word = Trim(word);
+      const absl::StatusOr<int> state =
+          json::ParseEnum(v1::AISessionState_descriptor(), word, "until");
+      const absl::StatusOr<int> reason =
+          json::ParseEnum(v1::WaitReason_descriptor(), word, "until");
+      if (state.ok()) {
+        goal.states_.insert(*state);
+      } else if (reason.ok()) {
+        goal.reasons_.insert(*reason);
+      } else if (word == "needs-you") {
+        goal.needs_you_ = true;
+      } else {
+        return Error(
+            ErrorCode::kInvalidArgument,
+            absl::StrCat("`until` must be one of idle, busy, awaiting-input, "
+                         "exited, oom-killed, started, finished, permission, "
+                         "question, error, needs-you; got ",
+                         Quote(word)));
+      }
+    }
+    return goal;
+  }
+
+  bool IsMetBy(const v1::SessionOverview& session) const {
+    return !IsStale(session) && (states_.contains(session.status().state()) ||
+                                 reasons_.contains(session.wait_reason()) ||
+                                 (needs_you_ && NeedsYou(session)));
+  }
+
+  // Whether it is met by a session that nothing is recorded for.
+  bool takes_idle() const {
+    return states_.contains(v1::AI_SESSION_STATE_IDLE);
+  }
+
+ private:
+  std::set<int> states_;
+  std::set<int> reasons_;
+  bool needs_you_ = false;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_SERVICE_WAIT_GOAL_H_

@@ -1,0 +1,135 @@
+#include "server/store/file_event_store.h"
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/time/clock.h"
+#include "proto/runtime/decoder.h"
+#include "server/base/attempt.h"
+#include "server/base/proto_time.h"
+#include "server/home/session_record.h"
+#include "server/store/session_overview.h"
+
+namespace erun::status {
+namespace {
+
+// A page stays well within what a stock gRPC client takes.
+constexpr size_t kMostPageBytes = 1 << 20;
+
+// Returns nothing for a line that the query passes over, or that makes no
+// sense.
+std::optional<v1::Event> Select(const LoggedEvent& logged,
+                                const EventQuery& query) {
+  if (!query.visibility.Shows(logged.target) ||
+      ToTime(logged.time) < query.since) {
+    return std::nullopt;
+  }
+  v1::Event event;
+  if (logged.session.empty()) {
+    const absl::StatusOr<int> state =
+        json::ParseEnum(v1::LifecycleState_descriptor(), logged.state, "state");
+    if (!state.ok() || !query.session.empty()) return std::nullopt;
+    event.set_state(static_cast<v1::LifecycleState>(*state));
+  } else {
+    const absl::StatusOr<SessionRecord> record =
+        Attempt([&] { return SessionRecord::ParseSummary(logged.session); });
+    if (!record.ok() || !(query.session.empty() || query.session_is_prefix
+                              ? record->id.starts_with(query.session)
+                              : record->id == query.session)) {
+      return std::nullopt;
+    }
+    *event.mutable_session() = ToOverview(logged.target, *record);
+  }
+  event.set_id(logged.id);
+  SetTime(ToTime(logged.time), event.mutable_time());
+  event.set_tenant(logged.target.tenant);
+  event.set_environment(logged.target.environment);
+  return event;
+}
+
+// Has `reader` notice a new segment, or a new line in the newest.
+bool TrackLog(FileReader& reader) {
+  const absl::StatusOr<std::string> folder = Attempt(EventLogFolder);
+  if (!folder.ok()) return false;
+  const auto segments = reader.List(*folder);
+  return segments.ok() && !segments->empty() &&
+         reader.ReadTail(*folder + '/' + segments->back().name, 1).ok();
+}
+
+// Those who follow the log do not wait behind those who read all of it.
+Pool::Place PlaceOf(const EventQuery& query) {
+  return {query.after.empty() ? "the oldest events" : "the newest events"};
+}
+
+}  // namespace
+
+FileEventStore::FileEventStore(FileWatcher& watcher, Pool& pool,
+                               Options options)
+    : watcher_(watcher),
+      pool_(pool),
+      options_(std::move(options)),
+      tripwire_(watcher, TrackLog, /*on_stale=*/[this] { appended_(""); }) {}
+
+void FileEventStore::Read(EventQuery query, Callback<EventPage> done) {
+  Pool::Place place = PlaceOf(query);
+  pool_.Post(std::move(place),
+             [this, query = std::move(query),
+              done = std::move(done)](const absl::Status& admitted) mutable {
+               if (!admitted.ok()) return done(admitted);
+               done(Attempt([&] { return ReadPage(query); }));
+             });
+}
+
+void FileEventStore::End(const Visibility& /*visibility*/,
+                         Callback<std::string> done) {
+  pool_.Post({"the end of the events"},
+             [done = std::move(done)](const absl::Status& admitted) mutable {
+               if (!admitted.ok()) return done(admitted);
+               done(Attempt([] { return EventLog().End(); }));
+             });
+}
+
+void FileEventStore::OnAppend(std::function<void(std::string_view)> appended) {
+  appended_ = std::move(appended);
+  following_ = true;
+}
+
+EventPage FileEventStore::ReadPage(const EventQuery& query) {
+  if (following_) {
+    watcher_.DrainInBackground();
+    std::ignore = tripwire_.Get();
+  }
+  if (query.session.empty() && options_.on_states_read) {
+    options_.on_states_read(query.visibility);
+  }
+  const absl::Time oldest = absl::Now() - options_.keep;
+  EventPage page;
+  size_t bytes = 0;
+  const auto take = [&](const LoggedEvent& logged) {
+    std::optional<v1::Event> event = Select(logged, query);
+    if (!event) return true;
+    if (ToTime(logged.time) < oldest) {
+      page.expired = !query.after.empty();
+      return true;
+    }
+    page.more = page.entries.size() == query.limit || bytes >= kMostPageBytes;
+    if (page.more) return false;
+    bytes += event->ByteSizeLong();
+    page.entries.push_back({*std::move(event), logged.cursor});
+    return true;
+  };
+  std::optional<Instant> since;
+  if (query.since > absl::UnixEpoch()) since = ToInstant(query.since);
+  EventLog::Progress progress = EventLog().Read(query.after, since, take);
+  page.cursor = std::move(progress.cursor);
+  page.expired |= progress.expired;
+  return page;
+}
+
+}  // namespace erun::status
