@@ -146,17 +146,18 @@ void HeldCalls::Advance(Held& held) {
       Wake(held);
     });
   }
-  bool ending = false;
+  if (held.gone.stop_requested()) return Finish(held, absl::OkStatus());
+  bool stopped = false;
   {
     const absl::MutexLock lock(mutex_);
-    ending = stopped_ || held.gone.stop_requested();
-    if (!ending && !held.woken) {
+    stopped = stopped_;
+    if (!stopped && !held.woken) {
       held.alarm = std::min(held.end, held.next_period);
       asleep_.emplace(held.alarm, &held);
       return;
     }
   }
-  if (ending) return Finish(held, Stopping());
+  if (stopped) return Finish(held, Stopping());
   Look(held);
 }
 

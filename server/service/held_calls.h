@@ -52,9 +52,9 @@ class HeldCalls {
   HeldCalls();
   ~HeldCalls();
 
-  // Looks at least once. Completes with OK upon an answer, or after `length`.
-  // It is an error if the token expires, the client goes or the server stops
-  // first. `tenant` is empty if the call spans tenants.
+  // Looks at least once. Completes with OK upon an answer, after `length`, or
+  // when the client has gone. It is an error if the token expires or the server
+  // stops first. `tenant` is empty if the call spans tenants.
   void Start(const Call& call, std::string tenant, absl::Duration length,
              std::unique_ptr<Search> search, Done done);
 

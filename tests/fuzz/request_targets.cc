@@ -9,6 +9,7 @@
 #include <future>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -116,8 +117,13 @@ class Edge {
   McpReply Ask(std::string_view message,
                const std::optional<McpHeaders>& headers) {
     const auto reply = std::make_shared<std::promise<McpReply>>();
-    HandleMcp(*service_, nullptr, {.caller = Caller::Unrestricted()}, message,
-              headers,
+    // A call that would be held ends at once, as when its client has gone.
+    std::stop_source gone;
+    gone.request_stop();
+    HandleMcp(*service_, nullptr,
+              {.caller = Caller::Unrestricted(),
+               .hold = [gone] { return gone.get_token(); }},
+              message, headers,
               [reply](McpReply given) { reply->set_value(std::move(given)); });
     return reply->get_future().get();
   }

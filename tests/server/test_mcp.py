@@ -155,4 +155,4 @@ def test_stdio_ends_a_held_call_when_it_is_cancelled_and_with_its_input(home):
     lines = map(json.dumps, [wait("a"), wait("b"), cancel, message("ping")])
     pong, ended = map(json.loads, home.cli("mcp", input="\n".join(lines)).stdout.splitlines())
     assert pong["result"] == {}
-    assert (ended["id"], ended["error"]["message"]) == ("b", "the server is stopping")
+    assert (ended["id"], ended["result"]["structuredContent"]["outcome"]) == ("b", "pending")

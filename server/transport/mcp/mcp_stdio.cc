@@ -1,10 +1,18 @@
 #include "server/transport/mcp/mcp_stdio.h"
 
+#include <simdjson.h>
+
+#include <cstddef>
 #include <iostream>
 #include <limits>
+#include <list>
+#include <stop_token>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "server/base/errors.h"
@@ -15,37 +23,90 @@
 namespace erun::status {
 namespace {
 
-// Writes replies to stdout, from any thread, and counts those still owed.
-class Replies {
+// The messages that are not answered yet. Thread-safe.
+class Unanswered {
  public:
-  void Expect() {
+  struct Message {
+    std::string id;  // As JSON.
+    std::stop_source stop;
+    bool cancelled = false;
+  };
+  using Ticket = std::list<Message>::iterator;
+
+  Ticket Add(std::string id) {
     const absl::MutexLock lock(mutex_);
-    ++owed_;
+    return messages_.emplace(messages_.end(), std::move(id));
   }
 
-  void Send(const McpReply& reply) {
+  // As Call::hold.
+  absl::StatusOr<std::stop_token> Hold(Ticket ticket) {
+    constexpr size_t kMostHeld = 1000;
     const absl::MutexLock lock(mutex_);
-    if (!reply.json.empty()) std::cout << reply.json << '\n' << std::flush;
-    --owed_;
+    if (messages_.size() > kMostHeld) {
+      return Error(ErrorCode::kLimitExceeded,
+                   absl::StrCat("over ", kMostHeld, " calls are unanswered"));
+    }
+    return ticket->stop.get_token();
   }
 
-  void AwaitAll() {
-    const absl::MutexLock lock(
-        mutex_,
-        absl::Condition(+[](size_t* owed) { return *owed == 0; }, &owed_));
+  void Answer(Ticket ticket, const McpReply& reply) {
+    const absl::MutexLock lock(mutex_);
+    if (!reply.json.empty() && !ticket->cancelled) {
+      std::cout << reply.json << '\n' << std::flush;
+    }
+    messages_.erase(ticket);
+  }
+
+  // Ends a held call with no reply.
+  void Cancel(std::string_view id) {
+    const absl::MutexLock lock(mutex_);
+    for (Message& message : messages_) {
+      if (message.id != id) continue;
+      message.cancelled = true;
+      message.stop.request_stop();
+    }
+  }
+
+  // Ends the held calls, and waits for every answer.
+  void Finish() {
+    const absl::MutexLock lock(mutex_);
+    for (Message& message : messages_) message.stop.request_stop();
+    mutex_.Await(absl::Condition(this, &Unanswered::IsEmpty));
   }
 
  private:
+  bool IsEmpty() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return messages_.empty();
+  }
+
   absl::Mutex mutex_;
-  size_t owed_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::list<Message> messages_ ABSL_GUARDED_BY(mutex_);
 };
+
+// Only stdio has a connection's worth of state, so cancelling is done here.
+void Serve(Service& service, std::string_view line, Unanswered& unanswered) {
+  simdjson::dom::parser parser;
+  const auto root = parser.parse(line.data(), line.size());
+  const auto json_of = [](auto value) {
+    return value.error() ? "" : simdjson::minify(value.value());
+  };
+  if (json_of(root["method"]) == R"("notifications/cancelled")") {
+    const std::string id = json_of(root["params"]["requestId"]);
+    if (!id.empty()) unanswered.Cancel(id);
+  }
+  const auto ticket = unanswered.Add(json_of(root["id"]));
+  HandleMcp(service, nullptr,
+            {.caller = Caller::Unrestricted(),
+             .hold = [&unanswered, ticket] { return unanswered.Hold(ticket); }},
+            line, std::nullopt, [&unanswered, ticket](const McpReply& reply) {
+              unanswered.Answer(ticket, reply);
+            });
+}
 
 }  // namespace
 
 void ServeMcpOnStdio(Service& service) {
-  Replies replies;
-  const auto reply = [&](const McpReply& message) { replies.Send(message); };
-
+  Unanswered unanswered;
   std::cin.tie(nullptr);  // Other threads write to stdout.
   std::string buffer(kMaxBodyBytes + 1, '\0');
   while (!std::cin.eof() && !std::cin.bad()) {
@@ -55,20 +116,19 @@ void ServeMcpOnStdio(Service& service) {
     const std::string_view line =
         Trim({buffer.data(), static_cast<size_t>(std::cin.gcount()) -
                                  (std::cin.good() ? 1 : 0)});
-    if (line.empty() && !too_long) continue;
-    replies.Expect();
     if (too_long) {
       std::cin.clear(std::cin.rdstate() & std::ios::badbit);
       std::cin.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-      reply(McpRefusal(Error(
-          ErrorCode::kTooLarge,
-          absl::StrCat("the message is over ", kMaxBodyBytes, " bytes"))));
-    } else {
-      HandleMcp(service, nullptr, {.caller = Caller::Unrestricted()}, line,
-                std::nullopt, reply);
+      unanswered.Answer(
+          unanswered.Add(""),
+          McpRefusal(Error(
+              ErrorCode::kTooLarge,
+              absl::StrCat("the message is over ", kMaxBodyBytes, " bytes"))));
+    } else if (!line.empty()) {
+      Serve(service, line, unanswered);
     }
   }
-  replies.AwaitAll();
+  unanswered.Finish();
 }
 
 }  // namespace erun::status
