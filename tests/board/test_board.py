@@ -31,8 +31,9 @@ def expect_no_sideways_scroll(page):
 
 
 def backdate(home, session, seconds):
-    [path] = home.activity.rglob(f"ai-sessions/{session}.json")
-    path.write_text(re.sub(r'"at": ?"[^"]*"', f'"at": "{ago(seconds)}"', path.read_text(), count=1))
+    moment = ago(seconds)
+    for path in home.activity.rglob(f"{session}.*"):
+        path.write_text(re.sub(r'"(at|since)": ?"[^"]*"', rf'"\1": "{moment}"', path.read_text()))
 
 
 def a_working_day(home):

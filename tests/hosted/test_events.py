@@ -145,3 +145,27 @@ def test_one_session_can_be_deleted(server, home):
     )
     watching.until(left)
     assert "a b busy" in history(server)
+
+
+def test_the_cli_waits_and_tells_history_across_replicas(home, server, replica, issuer):
+    env = {"ERUN_STATUS_SERVER": replica().grpc_address}
+    env["ERUN_STATUS_TOKEN"] = issuer.token(org="acme", sub="ann")
+    uuid = "7c1e4b90-1111-4222-8333-444444444444"
+    server.report("dev", uuid, "turn-end")
+    at = home.cli("cursor", env=env).stdout.strip()
+    wait = ["wait", "--session", uuid[:8], "--after", at, "--until"]
+    assert home.cli(*wait, "finished", "--timeout=0", env=env, check=False).returncode == 1
+    with ThreadPoolExecutor() as pool:
+        met = pool.submit(home.cli_json, *wait, "needs-you", env=env)
+        for event in ("turn-start", "notify", "turn-start"):
+            server.report("dev", uuid, event)
+        assert (met.result()["sessionId"], met.result()["state"]) == (uuid, "awaiting-input")
+    assert home.cli_json("wait", "--until=busy", env=env)["sessionId"] == uuid
+
+    edge = Edge(server, "laptop", owner="ann")
+    edge.start(sessions=[edge.session("mine")], events=[edge.event(edge.session("mine"))])
+    events = home.cli_json("history", env=env)["events"]
+    assert [e["environment"] for e in events if "session" in e] == ["dev"] * 4 + ["laptop"]
+    for command in ([], ["history"]):
+        text = home.cli("--mine", *command, env=env).stdout
+        assert ("acme/laptop" in text, " ann " in text, "acme/dev" in text) == (True, True, False)
