@@ -20,8 +20,8 @@ def frames(connection):
             yield head[3], head[4]
 
 
-def grpc_call(rpc, stream=1):
-    """Returns the frames that call an RPC with an empty request."""
+def grpc_call(rpc, stream=1, request=b""):
+    """Returns the frames that call an RPC."""
     headers = {
         ":method": "POST",
         ":scheme": "http",
@@ -31,7 +31,8 @@ def grpc_call(rpc, stream=1):
         "te": "trailers",
     }
     block = "".join(f"\0{len(k):c}{k}{len(v):c}{v}" for k, v in headers.items()).encode()
-    return frame(HEADERS, END_HEADERS, stream, block) + frame(DATA, END_STREAM, stream, bytes(5))
+    message = len(request).to_bytes(5) + request
+    return frame(HEADERS, END_HEADERS, stream, block) + frame(DATA, END_STREAM, stream, message)
 
 
 def http_get(path, version="1.1"):

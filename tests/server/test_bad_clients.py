@@ -12,10 +12,11 @@ from pathlib import Path
 
 import grpc
 import pytest
+from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2
 from grpc_status import rpc_status
 
-from tests.harness import wait_for
+from tests.harness import protos, wait_for
 from tests.server import raw
 
 SESSIONS = "/v1/environments/host/ai-sessions"
@@ -49,6 +50,11 @@ def assert_serves_a_new_grpc_client(server, connect):
 def peak_megabytes(server):
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) >> 10
+
+
+def calls_ended(server, surface, rpc, code=r"\w+"):
+    counts = rf'requests_total{{code="{code}",rpc="{rpc}",surface="{surface}"}} (\d+)'
+    return sum(map(int, re.findall(counts, server.http("GET", "/metrics").body.decode())))
 
 
 def descriptors(server):
@@ -151,6 +157,43 @@ def test_watchers_get_seven_eighths_of_the_connections_and_never_the_rest(serve,
     assert_serves(server)
 
 
+@pytest.mark.parametrize("surface", ["http", "grpc"])
+def test_waiting_calls_leave_the_last_connections_and_end_with_their_clients(
+    serve, connect, surface
+):
+    server = serve(launcher=["prlimit", "--nofile=144"])
+    cursor = server.get("/v1/events?after=now")["cursor"]
+    path = f"/v1/events?after={cursor}&wait=60s"
+    rpc, fields = "ListEvents", {"after": cursor, "wait": "60s"}
+    request = protos.fill(GetMessageClass(protos.METHODS[rpc].input_type)(), fields)
+    address, call = server.http_address, raw.http_get(path)
+    if surface == "grpc":
+        address = server.grpc_address
+        call = raw.PREFACE + raw.grpc_call(rpc, request=request.SerializeToString())
+    before = calls_ended(server, surface, rpc)
+    waiting = [connect(address, call) for _ in range(45)]
+    wait_for(lambda: calls_ended(server, surface, rpc, "LIMIT_EXCEEDED") == 3)
+    assert server.http("GET", "/healthz").status == 204
+    assert_serves_a_new_grpc_client(server, connect)
+    assert calls_ended(server, surface, rpc) == before + 3
+    for connection in waiting:
+        connection.close()
+    wait_for(lambda: calls_ended(server, surface, rpc) == before + 45, timeout=30)
+
+
+def test_a_waiting_call_that_only_stops_sending_gets_its_event(serve, connect):
+    server = serve()
+    cursor = server.get("/v1/events?after=now")["cursor"]
+    connection = connect(server.http_address, raw.http_get(f"/v1/events?after={cursor}&wait=60s"))
+    connection.shutdown(socket.SHUT_WR)
+    # The server learns whether the client is still there by sending the reply's first byte.
+    assert connection.recv(1, socket.MSG_PEEK) == b"H"
+    server.report("host", "s", "turn-start")
+    with http.client.HTTPResponse(connection) as response:
+        response.begin()
+        assert response.status == 200 and json.load(response)["events"]
+
+
 def test_watches_that_share_a_grpc_connection_count_as_one(serve):
     server = serve(launcher=["prlimit", "--nofile=144"])
     watches = [server.grpc("Watch") for _ in range(60)]
@@ -174,11 +217,8 @@ def test_unread_replies_hold_bounded_memory_while_others_are_served(home, serve,
         calls = b"".join(raw.grpc_call("ListAISessions", 2 * n + 1) for n in range(60))
         connect(server.grpc_address, raw.PREFACE + calls)
 
-    def calls_ended(code):
-        counts = rf'requests_total{{code="{code}",rpc="ListAISessions",surface="{surface}"}} (\d+)'
-        return sum(map(int, re.findall(counts, server.http("GET", "/metrics").body.decode())))
-
-    wait_for(lambda: calls_ended("LIMIT_EXCEEDED") and calls_ended(r"\w+") > 45)
+    wait_for(lambda: calls_ended(server, surface, "ListAISessions") > 45)
+    assert calls_ended(server, surface, "ListAISessions", "LIMIT_EXCEEDED")
     assert_serves(server)
     wait_for(lambda: len(server.http("GET", SESSIONS).body) >= size)
     assert peak_megabytes(server) - before < 160
