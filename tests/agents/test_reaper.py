@@ -176,3 +176,17 @@ def test_a_server_logs_what_erun_writes_itself(home, serve, swept):
         put(event)
         wait_for(lambda count=count: len(logged(home)) == len(before) + count)
     assert logged(home)[len(before) :] == ["turn-start", "finished"]
+
+
+def test_ended_sessions_go_only_with_keep_ended(home, serve):
+    def kept(server):
+        return [s["sessionId"] for s in server.get("/v1/environments/host/ai-sessions")]
+
+    plain = serve()
+    plain.report("host", "recent", "exit")
+    for name, event in (("ended", "exit"), ("waits", "notify")):
+        old = {"sessionId": name, "event": event, "at": LONG_AGO}
+        home.write(home.activity / f"local/host/ai-sessions/{name}.json", old)
+    assert kept(plain) == ["ended", "recent", "waits"]
+    serve("--keep-ended=1d")
+    wait_for(lambda: kept(plain) == ["recent", "waits"])

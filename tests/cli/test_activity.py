@@ -28,6 +28,16 @@ def test_session_lines(home):
     assert [s.get("exitCode") for s in json.loads(status("--json"))] == [0, None, -1]
 
 
+def test_one_session_is_deleted(home):
+    for name in ("a", "b"):
+        report(home, name, "turn-start")
+    delete = ["activity", "ai-session", "delete", "--session"]
+    assert home.cli(*delete, " a ").stdout == ""
+    assert [s["sessionId"] for s in home.cli_json("activity", "ai-session", "status")] == ["b"]
+    assert 'no such AI session: "a"' in home.cli(*delete, "a", check=False).stderr
+    assert "INVALID_ARGUMENT" in home.cli(*delete, "../b", check=False).stderr
+
+
 def test_the_target_is_flags_then_variables_then_local_host(home):
     home.write(home.config / "config.yaml", "defaulttenant: [broken")
     variables = {"ERUN_TENANT": "vt", "ERUN_ENVIRONMENT": "ve"}

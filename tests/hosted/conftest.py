@@ -33,7 +33,8 @@ def blank(postgres):
     """The URLs of a database that has no schema yet."""
     name = postgres.new_database("OWNER erun_status_owner")
     users = ["postgres", "erun_status_owner:owner-password", "erun_status_server:server-password"]
-    return Database(name, *(postgres.url(name, user) for user in users))
+    yield Database(name, *(postgres.url(name, user) for user in users))
+    sql(postgres.url(), f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -141,7 +141,7 @@ def test_an_issuers_own_tenant_outranks_the_claim(server, replica, home, issuer)
     both = replica("--trusted-issuer", f"{own.url}=initech")
     assert both.get(REGISTRY, token=own.token(org="acme")) == []
     assert len(both.get(REGISTRY)) == 1
-    for org in (None, "", 7, ["acme"], "acme\0", " acme"):
+    for org in (None, "", 7, ["acme", "globex"], "acme\0", " acme"):
         assert both.http("GET", REGISTRY, token=issuer.token(org=org)).status == 401
     assert replica("--tenant", "globex").http("GET", REGISTRY).status == 401
 
@@ -170,6 +170,9 @@ def test_the_cli(replica, home):
     row = home.cli("environments", "list").stdout.splitlines()[1]
     assert row.split() == ["dev", "runtime", entry["environmentId"], "1.0"]
     assert home.cli(*create, check=False).stderr.startswith("CONFLICT")
+
+    assert len(home.cli("environment", "--environment=dev").stdout.splitlines()) == 2
+    assert "no edge" in home.cli("activity", "status", "--environment=dev", check=False).stderr
 
     session = ["activity", "ai-session"]
     home.cli(*session, "report", "--environment=dev", "--session=s", "--event=turn-end")

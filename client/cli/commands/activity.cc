@@ -102,6 +102,10 @@ absl::StatusOr<v1::IdleStatus> AskIdleStatus(const Invocation& in) {
   absl::Status status =
       AskAbout(in, Api::kGetReadModel, std::move(request), &model);
   if (!status.ok()) return status;
+  if (!model.has_idle()) {
+    return Error(ErrorCode::kUnsupported,
+                 "no edge has published this environment's activity");
+  }
   return model.idle();
 }
 

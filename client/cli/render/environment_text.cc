@@ -272,11 +272,14 @@ std::string IdleText(const v1::IdleStatus& idle, const Terminal& terminal) {
 std::string ReadModelText(const v1::EnvironmentReadModel& model,
                           const Terminal& terminal) {
   const bool unknown = model.state() == v1::LIFECYCLE_STATE_UNKNOWN;
+  const std::string title =
+      Title(model.tenant(), model.environment().name(), model.state(),
+            terminal) +
+      (unknown ? "`erun-status explain` says why.\n" : "");
+  // A hosted server has nothing more until an edge publishes the environment.
+  if (!model.has_idle()) return title;
   return Paragraphs(
-      {Title(model.tenant(), model.environment().name(), model.state(),
-             terminal) +
-           (unknown ? "`erun-status explain` says why.\n" : ""),
-       Summary(model.environment()).Text(terminal),
+      {title, Summary(model.environment()).Text(terminal),
        model.has_cloud_context() ? Cloud(model.cloud_context()).Text(terminal)
                                  : "",
        Deploy(model).Text(terminal), IdleText(model.idle(), terminal),

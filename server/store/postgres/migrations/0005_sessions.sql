@@ -94,6 +94,22 @@ CREATE TRIGGER note_removed AFTER DELETE ON erun_status.ai_sessions REFERENCING 
 CREATE TRIGGER note_removed AFTER DELETE ON erun_status.published_sessions REFERENCING OLD TABLE AS gone
   FOR EACH STATEMENT EXECUTE FUNCTION erun_status.note_removed_sessions();
 
+-- As before, but by key: a join that was planned for a small tenant would scan a large one.
+CREATE OR REPLACE FUNCTION erun_status.forget_sessions() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  lost record;
+  env erun_status.environments;
+BEGIN
+  FOR lost IN SELECT environment_id, count(*) AS sessions FROM gone GROUP BY 1 LOOP
+    UPDATE erun_status.environments SET session_count = session_count - lost.sessions
+    WHERE environment_id = lost.environment_id RETURNING * INTO env;
+    IF FOUND THEN
+      PERFORM erun_status.announce(env);
+    END IF;
+  END LOOP;
+  RETURN NULL;
+END $$;
+
 CREATE FUNCTION erun_status.forget_published_sessions() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
   lost record;
