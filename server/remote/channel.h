@@ -1,0 +1,58 @@
+#ifndef SERVER_REMOTE_CHANNEL_H_
+#define SERVER_REMOTE_CHANNEL_H_
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "server/remote/endpoint.h"
+
+// Declared here, since their headers are slow to compile.
+namespace erun::json {
+struct Method;
+}
+namespace google::protobuf {
+class Message;
+}
+namespace grpc {
+class Channel;
+}
+
+namespace erun::status {
+
+// A gRPC connection, which opens on the first call. Thread-safe.
+class Channel {
+ public:
+  struct CallOptions {
+    std::string token;  // Empty if there is none.
+    absl::Time deadline = absl::InfiniteFuture();
+    // How long the server may say nothing.
+    absl::Duration silence = absl::InfiniteDuration();
+    std::stop_token cancel;
+    // Called after each message of a stream. Its "no" ends the call with OK.
+    std::function<bool()> keep_going = [] { return true; };
+  };
+
+  explicit Channel(const Endpoint& endpoint);
+
+  // Sends one request, and reads each reply into `response`. Blocks. A server's
+  // error has the code and message that it was given there.
+  absl::Status Call(const json::Method& method,
+                    const google::protobuf::Message& request,
+                    google::protobuf::Message* response,
+                    const CallOptions& options) const;
+
+ private:
+  std::string address_;
+  std::shared_ptr<grpc::Channel> channel_;
+};
+
+// Whether a call failed with no word from the server. That is UNAVAILABLE.
+bool IsNoAnswer(const absl::Status& status);
+
+}  // namespace erun::status
+
+#endif  // SERVER_REMOTE_CHANNEL_H_

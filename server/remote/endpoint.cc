@@ -1,0 +1,96 @@
+#include "server/remote/endpoint.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "server/base/attempt.h"
+#include "server/base/errors.h"
+#include "server/base/file.h"
+#include "server/base/text.h"
+#include "server/base/variable.h"
+
+namespace erun::status {
+namespace {
+
+constexpr size_t kMaxFileBytes = 1 << 20;
+
+template <typename... Parts>
+absl::Status Invalid(const Parts&... parts) {
+  return Error(ErrorCode::kInvalidArgument, absl::StrCat(parts...));
+}
+
+std::string NameOf(const NamedFile& file) {
+  return absl::StrCat(file.named_by, " ", Quote(file.path));
+}
+
+absl::StatusOr<std::string> Read(const NamedFile& file) {
+  const absl::StatusOr<std::optional<std::string>> bytes = Attempt([&] {
+    return ReadFile(file.path, {.max_bytes = kMaxFileBytes,
+                                .named_by_user = file.may_be_pipe});
+  });
+  if (!bytes.ok()) {
+    return Invalid(file.named_by, ": ", bytes.status().message());
+  }
+  if (!*bytes) return Invalid(NameOf(file), " does not exist");
+  return std::string(Trim(absl::StripPrefix(**bytes, "\ufeff")));
+}
+
+}  // namespace
+
+std::string HostOf(std::string_view address) {
+  const size_t colon = address.rfind(':');
+  int port = 0;
+  if (colon == std::string_view::npos ||
+      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port < 1 ||
+      port > 65535) {
+    return "";
+  }
+  std::string_view host = address.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  const bool valid = std::ranges::all_of(host, [&](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' ||
+           (bracketed && c == ':');
+  });
+  return valid ? std::string(host) : "";
+}
+
+absl::StatusOr<std::string> ParseToken(std::string_view source,
+                                       std::string_view text) {
+  text = Trim(text);
+  if (!std::ranges::all_of(text, absl::ascii_isgraph)) {
+    return Invalid(source, " must hold a token alone: one word of ASCII");
+  }
+  return std::string(text);
+}
+
+absl::StatusOr<std::string> ReadToken(const NamedFile& file) {
+  const absl::StatusOr<std::string> text = Read(file);
+  if (!text.ok()) return text.status();
+  if (text->empty()) return Invalid(NameOf(file), " is empty");
+  return ParseToken(NameOf(file), *text);
+}
+
+absl::StatusOr<std::string> ReadAuthorities(NamedFile file) {
+  if (file.path.empty()) {
+    file.named_by = "SSL_CERT_FILE";
+    file.path = Trim(Variable("SSL_CERT_FILE"));
+  }
+  if (file.path.empty()) return "";
+  absl::StatusOr<std::string> pem = Read(file);
+  if (pem.ok() && !absl::StrContains(*pem, "CERTIFICATE-----")) {
+    return Invalid(NameOf(file), " holds no PEM certificate");
+  }
+  return pem;
+}
+
+}  // namespace erun::status
