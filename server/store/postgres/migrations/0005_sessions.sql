@@ -175,6 +175,7 @@ DECLARE
     concat_ws(' ', erun_status.micros(pg_postmaster_start_time()), pg_relation_filepath('erun_status.environments')),
     now(), pg_current_snapshot());
   horizon CONSTANT bigint := pg_snapshot_xmax(this.snapshot)::text;
+  own CONSTANT bigint := pg_current_xact_id_if_assigned()::text;
   -- Removals are kept for ten minutes.
   is_reset CONSTANT boolean := last.era IS DISTINCT FROM this.era
     OR last.taken_at NOT BETWEEN now() - interval '5 minutes' AND now();
@@ -193,6 +194,10 @@ BEGIN
   IF NOT is_reset THEN
     unseen := ARRAY(SELECT int8range(id::text::bigint, id::text::bigint, '[]') FROM pg_snapshot_xip(last.snapshot) AS id)
       || int8range(least(pg_snapshot_xmax(last.snapshot)::text::bigint, horizon), horizon);
+    -- This one may just have marked edges silent, and their sessions must turn stale with them.
+    IF own >= horizon THEN
+      unseen := unseen || int8range(own, own, '[]');
+    END IF;
   END IF;
   -- Each ORDER BY holds its query to the index on `changed`, however small the table was when planned.
   FOR low, high IN SELECT lower(span), upper(span) FROM unnest(unseen) AS span WHERE NOT isempty(span) LOOP
