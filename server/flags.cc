@@ -118,6 +118,27 @@ void AddEvents(CLI::App& app, EventOptions& events) {
       "Edge: how often deploys are diagnosed while nobody looks; 0s for never");
 }
 
+void AddUplink(CLI::App& app, UplinkOptions& uplink) {
+  app.option_defaults()->group("Uplink (an edge publishes to a hosted server)");
+  CLI::Option* url =
+      app.add_option_function<std::string>(
+             "--uplink", [&uplink](const std::string& to) { uplink.url = to; },
+             "Its gRPC address, such as https://status.example.com:7410")
+          ->type_name("URL");
+  const auto add = [&](const char* name, std::string& value, const char* type,
+                       const char* help) {
+    return app.add_option(name, value, help)->type_name(type)->needs(url);
+  };
+  url->needs(add("--uplink-token-file", uplink.token_file, "FILE",
+                 "A token with erun:operate, read afresh for each call"));
+  add("--uplink-ca-file", uplink.ca_file, "FILE",
+      "Trust only these PEM certificates");
+  add("--uplink-name", uplink.name, "NAME",
+      "What to publish local/host as; by default the machine's name");
+  add("--uplink-owner", uplink.owner, "NAME",
+      "Whose the environments are; by default the token's subject");
+}
+
 void AddHosted(CLI::App& app, HostedOptions& hosted) {
   app.option_defaults()->group("Hosted mode (PostgreSQL)");
   app.add_option("--database-url", hosted.database_url,
@@ -164,6 +185,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   AddListening(app, flags);
   AddAccess(app, flags);
   AddEdge(app, flags.edge);
+  AddUplink(app, flags.uplink);
   AddHosted(app, flags.hosted);
   AddSessions(app, flags.edge.keep_ended);
   AddEvents(app, flags.events);
@@ -179,6 +201,11 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
           "--environment (or ERUN_ENVIRONMENT) is edge-only: a hosted server "
           "can be bound to a --tenant alone");
     }
+    if (flags.is_hosted() && flags.uplink.url) {
+      throw CLI::ValidationError(
+          "--uplink is edge-only, and --database-url (or "
+          "ERUN_STATUS_DATABASE_URL) makes this a hosted server");
+    }
   } catch (const CLI::ParseError& error) {
     // A misplaced database URL would be quoted, password and all.
     if (absl::StrContains(error.what(), "postgres") ||
@@ -191,6 +218,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Target& bound = flags.edge.bound;
   bound = {std::string(Trim(bound.tenant)),
            std::string(Trim(bound.environment))};
+  flags.uplink.bound = bound;
   flags.auth.tenant = bound.tenant;
   flags.hosted.keep_events = flags.events.keep;
   flags.hosted.keep_ended = flags.edge.keep_ended;

@@ -8,6 +8,7 @@
 #include "server/auth/auth_options.h"
 #include "server/service/edge/edge_backend.h"
 #include "server/service/hosted/hosted_options.h"
+#include "server/uplink/uplink_options.h"
 
 namespace erun::status {
 
@@ -25,6 +26,7 @@ struct Flags {
   EventOptions events;
   AuthOptions auth;
   EdgeOptions edge;
+  UplinkOptions uplink;
   HostedOptions hosted;
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <functional>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -29,6 +30,7 @@
 #include "server/transport/grpc/grpc_server.h"
 #include "server/transport/http/http_server.h"
 #include "server/transport/site.h"
+#include "server/uplink/uplink.h"
 
 namespace erun::status {
 namespace {
@@ -85,6 +87,16 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Flags& flags,
   return NewEdgeBackend(std::move(options));
 }
 
+// Gives null if there is to be none.
+absl::StatusOr<std::unique_ptr<Uplink>> StartUplink(UplinkOptions options,
+                                                    Backend& edge,
+                                                    Telemetry& telemetry) {
+  if (!options.url) return nullptr;
+  options.meters = {std::bind_front(&Telemetry::RecordUplinkState, &telemetry),
+                    std::bind_front(&Telemetry::RecordUplinkCall, &telemetry)};
+  return Uplink::Start(edge, options);
+}
+
 absl::Status Serve(const Flags& flags) {
   // Blocked before any thread starts, so that only this one takes them.
   sigset_t stop_signals;
@@ -116,6 +128,7 @@ absl::Status Serve(const Flags& flags) {
   Telemetry telemetry;
   auto backend = MakeBackend(flags, telemetry);
   if (!backend.ok()) return backend.status();
+  Backend& served = **backend;
   Service service(*std::move(backend));
   // Never destroyed, since gRPC may free a reply after its server has gone.
   static absl::NoDestructor<Backlog> backlog;
@@ -147,6 +160,8 @@ absl::Status Serve(const Flags& flags) {
                               .is_server = true,
                               .keep_ended = flags.edge.keep_ended});
   }
+  const auto uplink = StartUplink(flags.uplink, served, telemetry);
+  if (!uplink.ok()) return uplink.status();
 
   std::cout << "listening grpc=" << (*grpc)->address().ToString()
             << " http=" << (*http)->address().ToString() << '\n'

@@ -1,4 +1,4 @@
-# ./dev run [--hosted] [FLAGS]: Builds and starts the server; --hosted, on a throw-away PostgreSQL.
+# ./dev run [--hosted] [FLAGS]: Builds and starts the server; --hosted, on a throw-away PostgreSQL with an edge.
 
 build_programs
 flags=()

@@ -71,6 +71,21 @@ class Uplinks {
                        v1::Receipt* response, Done done) = 0;
 };
 
+// Gives an edge's uplink what it publishes.
+class Statuses {
+ public:
+  struct Reading {
+    v1::EnvironmentStatus status;
+    SessionSet sessions;
+  };
+
+  virtual ~Statuses() = default;
+
+  // Reads an environment as an overview does: with the diagnosis that there is,
+  // and starting the next. It tells nothing of other tenants. Blocks on files.
+  virtual absl::StatusOr<Reading> ReadStatus(const Target& target) = 0;
+};
+
 // Keeps a view up to date for as long as somebody follows it. Each view is made
 // from the one before, so that they share what did not change.
 class ViewSource {
@@ -115,6 +130,7 @@ class Backend {
   virtual ReadModels* read_models() { return nullptr; }
   virtual Listings* listings() { return nullptr; }
   virtual EnvironmentRegistry* registry() { return nullptr; }
+  virtual Statuses* statuses() { return nullptr; }
   virtual Uplinks* uplinks() { return nullptr; }
 
   // Counts a call against its caller's quota, if there is one, or refuses it.

@@ -24,6 +24,8 @@ struct EventQuery {
   // A cursor of this store. Empty starts at the oldest event that is kept.
   std::string after;
   size_t limit = 1000;
+  // Whether asking keeps the readings behind environments' states coming.
+  bool runs_commands = true;
 };
 
 struct EventPage {
@@ -60,8 +62,9 @@ class EventStore {
                    Callback<std::string> done) = 0;
 
   // Has `appended` called, with a tenant or "" for all, soon after there may be
-  // new events. It does not block. Called once, before the first held call;
-  // each held call also reads again every few seconds, in case one is lost.
+  // new events. It does not block. The held calls ask this once and, at an
+  // edge, so does the uplink. Both also read every few seconds, in case one is
+  // lost.
   virtual void OnAppend(std::function<void(std::string_view)> appended) = 0;
 };
 

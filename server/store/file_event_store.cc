@@ -74,7 +74,10 @@ FileEventStore::FileEventStore(FileWatcher& watcher, Pool& pool,
     : watcher_(watcher),
       pool_(pool),
       options_(std::move(options)),
-      tripwire_(watcher, TrackLog, /*on_stale=*/[this] { appended_(""); }) {}
+      tripwire_(watcher, TrackLog, /*on_stale=*/[this] {
+        const absl::MutexLock lock(mutex_);
+        for (const auto& appended : listeners_) appended("");
+      }) {}
 
 void FileEventStore::Read(EventQuery query, Callback<EventPage> done) {
   Pool::Place place = PlaceOf(query);
@@ -96,7 +99,8 @@ void FileEventStore::End(const Visibility& /*visibility*/,
 }
 
 void FileEventStore::OnAppend(std::function<void(std::string_view)> appended) {
-  appended_ = std::move(appended);
+  const absl::MutexLock lock(mutex_);
+  listeners_.push_back(std::move(appended));
   following_ = true;
 }
 
@@ -105,7 +109,7 @@ EventPage FileEventStore::ReadPage(const EventQuery& query) {
     watcher_.DrainInBackground();
     std::ignore = tripwire_.Get();
   }
-  if (query.session.empty() && options_.on_states_read) {
+  if (query.runs_commands && query.session.empty() && options_.on_states_read) {
     options_.on_states_read(query.visibility);
   }
   const absl::Time oldest = absl::Now() - options_.keep;

@@ -5,8 +5,11 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "server/base/pool.h"
 #include "server/files/file_cache.h"
@@ -39,8 +42,10 @@ class FileEventStore final : public EventStore {
   FileWatcher& watcher_;
   Pool& pool_;
   const Options options_;
-  std::function<void(std::string_view)> appended_;
-  std::atomic<bool> following_ = false;  // Set once `appended_` is.
+  absl::Mutex mutex_;
+  std::vector<std::function<void(std::string_view)>> listeners_
+      ABSL_GUARDED_BY(mutex_);
+  std::atomic<bool> following_ = false;  // Set once there is a listener.
   // Holds nothing. Once it is loaded, the next change of the log is announced.
   Cached<bool> tripwire_;
 };

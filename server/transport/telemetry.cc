@@ -1,6 +1,7 @@
 #include "server/transport/telemetry.h"
 
 #include <prometheus/counter.h>
+#include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
@@ -52,6 +53,17 @@ struct Telemetry::Metrics {
           .Name("erun_status_diagnosis_duration_seconds")
           .Help("Deploy diagnoses that were run, by outcome.")
           .Register(registry);
+  prometheus::Family<prometheus::Gauge>& uplink_states =
+      prometheus::BuildGauge()
+          .Name("erun_status_uplink_state")
+          .Help("1 for the state that the uplink is in.")
+          .Register(registry);
+  std::atomic<prometheus::Gauge*> uplink_state = nullptr;
+  prometheus::Family<prometheus::Counter>& uplink_calls =
+      prometheus::BuildCounter()
+          .Name("erun_status_uplink_calls_total")
+          .Help("The uplink's calls, by outcome.")
+          .Register(registry);
   std::vector<std::array<Series, kSurfaces.size()>> series{
       v1::StatusServiceApi::Methods().size()};
   std::atomic<int64_t> last_logged_second = 0;
@@ -95,6 +107,17 @@ void Telemetry::RecordCall(Surface surface, const json::Method& method,
 void Telemetry::RecordDiagnosis(std::string_view outcome, absl::Duration took) {
   metrics_->diagnoses.Add({{"outcome", std::string(outcome)}}, Buckets())
       .Observe(absl::ToDoubleSeconds(took));
+}
+
+void Telemetry::RecordUplinkState(std::string_view state) {
+  prometheus::Gauge& gauge =
+      metrics_->uplink_states.Add({{"state", std::string(state)}});
+  if (auto* before = metrics_->uplink_state.exchange(&gauge)) before->Set(0);
+  gauge.Set(1);
+}
+
+void Telemetry::RecordUplinkCall(std::string_view outcome) {
+  metrics_->uplink_calls.Add({{"outcome", std::string(outcome)}}).Increment();
 }
 
 std::string Telemetry::Render() const {

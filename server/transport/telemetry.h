@@ -27,6 +27,10 @@ class Telemetry {
 
   void RecordDiagnosis(std::string_view outcome, absl::Duration took);
 
+  // Each state replaces the one before.
+  void RecordUplinkState(std::string_view state);
+  void RecordUplinkCall(std::string_view outcome);
+
   // Returns the metrics in Prometheus's text format.
   std::string Render() const;
 

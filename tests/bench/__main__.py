@@ -6,7 +6,7 @@ import resource
 import sys
 import tempfile
 
-from tests.bench import costs, hosted, reads, scale, soak, watchers
+from tests.bench import costs, hosted, reads, scale, soak, uplink, watchers
 from tests.bench.rig import LOAD_CORE, Rig
 
 PARTS = {
@@ -17,6 +17,8 @@ PARTS = {
     "sharing": reads.sharing,
     "watch": watchers.delivery,
     "hosted": hosted.beside_pgbench,
+    "uplink": uplink.hook_to_watcher,
+    "edges": uplink.many_edges,
     "scale": scale.ten_times,
     "changes": costs.changes,
     "agents": costs.agents,

@@ -60,7 +60,7 @@ def _with_times(text):
     return re.sub(r"NOW([+-]\d+)", spell, text)
 
 
-def _prepare(case, home):
+def prepare(case, home):
     if case.get("sample"):
         home.copy_sample()
     else:
@@ -142,28 +142,36 @@ def _verify(case, reply):
         assert _at(reply, path) is MISSING, path
 
 
+def report(case, surface):
+    for event in case.get("reports", []):
+        call = {
+            "rpc": "ReportAISession",
+            "tenant": "acme",
+            "environment_id": "dev",
+            "report": event,
+        }
+        (surface if surface.serves(call) else Http(surface.server, surface.flags)).ask(call)
+
+
+def check(case, name, surface):
+    if "error" not in case:
+        return _verify(case, surface.ask(case["call"]))
+    with pytest.raises(Refused) as refusal:
+        surface.ask(case["call"])
+    assert refusal.value.code == case.get(f"{name}_error", case["error"])
+    assert case.get("message", "") in refusal.value.message
+    assert SECRET not in refusal.value.message
+
+
 def run(case, name, surface_type, home, serve):
     assert case.keys() <= KEYS
-    _prepare(case, home)
+    prepare(case, home)
     flags = case.get("flags", [])
     auth_flags, token = _authenticate(case, home)
     server = serve(*flags, *auth_flags, token=token)
     surface = surface_type(server, flags)
     try:
-        for report in case.get("reports", []):
-            call = {
-                "rpc": "ReportAISession",
-                "tenant": "acme",
-                "environment_id": "dev",
-                "report": report,
-            }
-            (surface if surface.serves(call) else Http(server, flags)).ask(call)
-        if "error" not in case:
-            return _verify(case, surface.ask(case["call"]))
-        with pytest.raises(Refused) as refusal:
-            surface.ask(case["call"])
-        assert refusal.value.code == case.get(f"{name}_error", case["error"])
-        assert case.get("message", "") in refusal.value.message
-        assert SECRET not in refusal.value.message
+        report(case, surface)
+        check(case, name, surface)
     finally:
         surface.close()

@@ -1,5 +1,6 @@
 """The hosted API, as a tenant and its neighbour see it."""
 
+import os
 import re
 import subprocess
 import uuid
@@ -184,18 +185,26 @@ def test_the_cli(replica, home):
     assert home.cli("environments", "get", "dev", check=False).stderr.startswith("NOT_FOUND")
 
 
-def test_dev_run_hosted_prints_a_curl_line_that_works():
+def test_dev_run_hosted_publishes_this_machine_and_prints_lines_that_work(home):
     ports = ["--grpc-listen=127.0.0.1:0", "--http-listen=127.0.0.1:0"]
     command = [ROOT / "dev", "run", "--hosted", *ports]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, **pipes) as dev:
+    home.env["XDG_STATE_HOME"] = str(home.path / "state")
+    folders = {name: path for name, path in home.env.items() if name.startswith("XDG_")}
+    home.cli("activity", "ai-session", "report", "--session=here", "--event=notify")
+    with subprocess.Popen(command, env=os.environ | folders, **pipes) as dev:
         try:
-            curl = next(line for line in dev.stdout if line.startswith("curl "))
+            printed = ""
+            while not (curl := next(dev.stdout)).startswith("curl "):
+                printed += curl
+            assert re.search(r"the board, open http://127.0.0.1:\d+/ ", printed)
+            exported = dict(re.findall(r"^export (\w+)=(.*)", printed, re.MULTILINE))
+            home.cli("wait", "--mine", "--session=here", "--until=needs-you", env=exported)
             reply = subprocess.run(["sh", "-c", f"no_proxy=127.0.0.1 {curl}"], **pipes)
             assert '"state":"awaiting-input"' in reply.stdout
         finally:
             dev.terminate()
-        # The server shares the pipe, so this returns only once that has gone too.
+        # The servers share the pipe, so this returns only once they have gone too.
         dev.communicate(timeout=60)
     claims = jwt.decode(re.search(r"Bearer (.*?)'", curl)[1], options={"verify_signature": False})
     assert not Path(claims["iss"].removeprefix("file://")).parent.exists()

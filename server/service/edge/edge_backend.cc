@@ -7,7 +7,10 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "google/protobuf/arena.h"
+#include "server/base/errors.h"
+#include "server/base/proto_time.h"
 #include "server/base/text.h"
 #include "server/resolve/root_config.h"
 #include "server/resolve/target.h"
@@ -53,7 +56,16 @@ void Compose(const Observation& seen, v1::EnvironmentReadModel& model) {
   }
 }
 
-class EdgeBackend final : public Backend, ReadModels, Listings {
+void Compose(const Observation& seen, v1::Explanation& explanation) {
+  google::protobuf::Arena arena;
+  auto* idle = google::protobuf::Arena::Create<v1::IdleStatus>(&arena);
+  Explain(seen.snapshot->config(), seen.Assess(idle), &explanation);
+  for (const std::string& warning : seen.summary->warnings) {
+    explanation.add_warnings(warning);
+  }
+}
+
+class EdgeBackend final : public Backend, ReadModels, Listings, Statuses {
  public:
   explicit EdgeBackend(EdgeOptions options)
       : observer_(std::move(options)),
@@ -72,6 +84,7 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
   EventStore& events() override { return events_; }
   ReadModels* read_models() override { return this; }
   Listings* listings() override { return this; }
+  Statuses* statuses() override { return this; }
 
   void Locate(const Call& call, std::string_view tenant,
               std::string_view environment_id, Callback<Target> done) override {
@@ -151,13 +164,7 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
         request.preview(),
         [response, done = std::move(done)](auto result) mutable {
           if (!result.ok()) return done(result.status());
-          const Observation& seen = **result;
-          google::protobuf::Arena arena;
-          auto* idle = google::protobuf::Arena::Create<v1::IdleStatus>(&arena);
-          Explain(seen.snapshot->config(), seen.Assess(idle), response);
-          for (const std::string& warning : seen.summary->warnings) {
-            response->add_warnings(warning);
-          }
+          Compose(**result, *response);
           done(absl::OkStatus());
         });
   }
@@ -165,6 +172,42 @@ class EdgeBackend final : public Backend, ReadModels, Listings {
   void GetListing(const Call& call, v1::ListResult* response,
                   Done done) override {
     lister_.List(call, VisibleTo(call.caller), response, std::move(done));
+  }
+
+  absl::StatusOr<Reading> ReadStatus(const Target& target) override {
+    const auto snapshot = observer_.LoadSnapshot();
+    if (!snapshot.ok()) return snapshot.status();
+    const View::Item view =
+        viewer_.ViewOf(target, *snapshot, /*runs_commands=*/true);
+    Reading reading = {.sessions = view->sessions};
+    v1::EnvironmentStatus& status = reading.status;
+    *status.mutable_overview() = view->overview;
+    SetTime(absl::Now(), status.mutable_observed_at());
+
+    const Config& config = (*snapshot)->config();
+    const Environment* environment = config.Find(target);
+    const absl::Status error = environment == nullptr
+                                   ? NotConfigured(config, target)
+                                   : environment->error;
+    if (!error.ok()) {
+      status.mutable_error()->set_code(KindOf(error).name);
+      status.mutable_error()->set_message(error.message());
+      return reading;
+    }
+    Observation seen = observer_.ObserveInFullAtOnce(*snapshot, *environment);
+    google::protobuf::Arena arena;
+    auto& model =
+        *google::protobuf::Arena::Create<v1::EnvironmentReadModel>(&arena);
+    Compose(seen, model);
+    if (model.has_health()) {
+      AddRootHealth(**snapshot, {target.tenant, bound_.environment},
+                    *model.mutable_health());
+    }
+    *status.mutable_read_model() = model;
+    Compose(seen, *status.mutable_explanation());
+    seen.diagnosis = nullptr;
+    Compose(seen, *status.mutable_preview_explanation());
+    return reading;
   }
 
  private:

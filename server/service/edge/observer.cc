@@ -46,6 +46,14 @@ bool PowerDecides(const EdgeOptions& options, const Environment& environment) {
   return options.refresh_cloud && environment.managed && environment.instance;
 }
 
+// This runs nothing, so it need not queue behind the diagnoses that do.
+std::shared_ptr<const Reading<Diagnosis>> DiagnoseWithoutCluster(
+    const Environment& environment) {
+  return std::make_shared<Reading<Diagnosis>>(
+      Diagnose(environment.deploy, [](const Command&) { return Outcome(); }),
+      absl::Now());
+}
+
 }  // namespace
 
 Evidence Observation::Assess(v1::IdleStatus* idle) const {
@@ -130,10 +138,7 @@ void Observer::AddReadings(const Call& call, std::shared_ptr<Observation> seen,
     seen->diagnosis = diagnoses_.Recent(environment.deploy, workers_.max_age);
   }
   if (!preview && !seen->diagnosis && environment.deploy.context.empty()) {
-    // This one runs nothing, so it need not queue behind those that do.
-    seen->diagnosis = std::make_shared<Reading<Diagnosis>>(
-        Diagnose(environment.deploy, [](const Command&) { return Outcome(); }),
-        absl::Now());
+    seen->diagnosis = DiagnoseWithoutCluster(environment);
   }
   const bool ask_cloud = !preview && has_instance && !seen->instance;
   const bool ask_cluster = !preview && !seen->diagnosis;
@@ -190,6 +195,17 @@ Observation Observer::ObserveAtOnce(std::shared_ptr<const Snapshot> snapshot,
     // A diagnosis is shown with its age. This is not, so it must be recent.
     seen.instance = instances_.Recent(*environment.instance,
                                       2 * kRefreshPeriod + workers_.timeout);
+  }
+  return seen;
+}
+
+Observation Observer::ObserveInFullAtOnce(
+    std::shared_ptr<const Snapshot> snapshot, const Environment& environment) {
+  Observation seen = ObserveAtOnce(std::move(snapshot), environment);
+  seen.summary = seen.snapshot->FilesOf(environment).summary.Get();
+  seen.refresh_cloud = options_.refresh_cloud;
+  if (environment.deploy.context.empty()) {
+    seen.diagnosis = DiagnoseWithoutCluster(environment);
   }
   return seen;
 }

@@ -85,6 +85,10 @@ class Observer {
   Observation ObserveAtOnce(std::shared_ptr<const Snapshot> snapshot,
                             const Environment& environment);
 
+  // The same, with all that a read model and an explanation need.
+  Observation ObserveInFullAtOnce(std::shared_ptr<const Snapshot> snapshot,
+                                  const Environment& environment);
+
   // Has an environment's old readings made again in the background.
   void RefreshReadings(const Environment& environment);
 

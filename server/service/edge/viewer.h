@@ -14,8 +14,8 @@
 
 namespace erun::status {
 
-// Makes the edge's views, for overviews and watches. Thread-safe, and never
-// blocks.
+// Makes the edge's views, for overviews and watches. Thread-safe. Nothing
+// blocks unless it says so.
 class Viewer {
  public:
   Viewer(Observer& observer, FileSessionStore& store)
@@ -24,6 +24,11 @@ class Viewer {
   // As Backend's.
   void ReadView(const Call& call, Visibility visibility, Callback<View> done);
   std::unique_ptr<ViewSource> Follow(ViewSource::Options options);
+
+  // Returns one environment as it is now. Blocks.
+  View::Item ViewOf(const Target& target,
+                    const std::shared_ptr<const Snapshot>& snapshot,
+                    bool runs_commands);
 
  private:
   class Source;
@@ -35,10 +40,6 @@ class Viewer {
                               const Visibility& visibility, bool runs_commands);
   // Returns the environments that an overview has. Blocks.
   std::set<Target> Shown(const Config& config, const Visibility& visibility);
-  // Blocks.
-  View::Item ViewOf(const Target& target,
-                    const std::shared_ptr<const Snapshot>& snapshot,
-                    bool runs_commands);
 
   Observer& observer_;
   FileSessionStore& store_;

@@ -1,0 +1,117 @@
+#include "server/uplink/health.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
+#include "server/base/errors.h"
+#include "server/base/log.h"
+#include "server/remote/channel.h"
+
+namespace erun::status {
+namespace {
+
+constexpr size_t kMaxLogged = 10'000;
+
+// A cause stays the same while only its ports, counts and times change.
+std::string WithoutDigits(std::string_view message) {
+  std::string gist(message);
+  std::erase_if(gist, absl::ascii_isdigit);
+  return gist;
+}
+
+}  // namespace
+
+UplinkHealth::UplinkHealth(std::string address, UplinkMeters meters)
+    : address_(std::move(address)), meters_(std::move(meters)) {
+  meters_.on_state(NameOf(State::kStarting));
+}
+
+void UplinkHealth::Succeed(const std::string& environment) {
+  const absl::MutexLock lock(mutex_);
+  const bool is_first = !std::exchange(has_published_, true);
+  if (failures_.erase(environment) > 0 || is_first) Update();
+}
+
+void UplinkHealth::Fail(const std::string& environment,
+                        const absl::Status& cause) {
+  const State state = StateOf(cause);
+  const bool is_own = state == State::kRefused && !environment.empty();
+  const std::string heading =
+      absl::StrCat(NameOf(state), is_own ? " " + environment : "", ": ");
+  const std::string gist = heading + WithoutDigits(cause.message());
+
+  const absl::MutexLock lock(mutex_);
+  Failure& failure = failures_[environment];
+  if (failure.gist == gist) return;
+  failure = {state, gist};
+  Update();
+  WarnOnce(gist, absl::StrCat(heading, cause.message()));
+}
+
+void UplinkHealth::Forget(const std::string& environment) {
+  const absl::MutexLock lock(mutex_);
+  if (failures_.erase(environment) > 0) Update();
+}
+
+void UplinkHealth::Warn(const std::string& message) {
+  const absl::MutexLock lock(mutex_);
+  WarnOnce(message, message);
+}
+
+UplinkHealth::State UplinkHealth::StateOf(const absl::Status& cause) {
+  if (IsNoAnswer(cause)) return State::kUnreachable;
+  switch (KindOf(cause).code) {
+    case ErrorCode::kInvalidConfig:
+      return State::kBadFile;
+    case ErrorCode::kUnauthenticated:
+      return State::kUnauthenticated;
+    case ErrorCode::kForbidden:
+      return State::kForbidden;
+    case ErrorCode::kDeadlineExceeded:
+    case ErrorCode::kInternal:
+    case ErrorCode::kUnavailable:
+      return State::kServerError;
+    default:
+      return State::kRefused;
+  }
+}
+
+std::string_view UplinkHealth::NameOf(State state) {
+  constexpr std::string_view kNames[] = {
+      "starting",  "publishing",      "refused",     "server-error",
+      "forbidden", "unauthenticated", "unreachable", "bad-file"};
+  return kNames[static_cast<size_t>(state)];
+}
+
+void UplinkHealth::WarnOnce(const std::string& gist, std::string_view message) {
+  if (logged_.size() == kMaxLogged) logged_.clear();
+  if (logged_.insert(gist).second) {
+    LogWarning(absl::StrCat("uplink: ", message));
+  }
+}
+
+void UplinkHealth::Update() {
+  State state = has_published_ ? State::kPublishing : State::kStarting;
+  for (const auto& [environment, failure] : failures_) {
+    state = std::max(state, failure.state);
+  }
+  if (state == state_) return;
+  // One environment that stays refused must not hide the end of an outage.
+  const bool recovered = state <= State::kRefused && state < state_;
+  if (recovered) logged_.clear();
+  if (state == State::kPublishing || (recovered && has_published_)) {
+    LogInfo(absl::StrCat("uplink: publishing to ", address_,
+                         failures_.empty() ? "" : ", but for what it refuses"));
+  }
+  state_ = state;
+  meters_.on_state(NameOf(state));
+}
+
+}  // namespace erun::status

@@ -1,0 +1,114 @@
+#include "server/uplink/link.h"
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "server/base/errors.h"
+#include "server/base/loopback.h"
+#include "server/base/text.h"
+
+namespace erun::status {
+namespace {
+
+// A heartbeat, this wait and a second try all fit in the 30 s after which an
+// edge is silent. It is also longer than the server waits for its database.
+constexpr absl::Duration kPatience = absl::Seconds(8);
+constexpr size_t kSlowestBytesPerSecond = 16 << 10;
+
+absl::StatusOr<Endpoint> ParseUrl(std::string_view url) {
+  url = Trim(url);
+  const bool tls = absl::StartsWithIgnoreCase(url, "https://");
+  std::string address;
+  if (tls || absl::StartsWithIgnoreCase(url, "http://")) {
+    address = absl::StripSuffix(url.substr(url.find("//") + 2), "/");
+  }
+  if (address.ends_with(']') || !absl::StrContains(address, ':')) {
+    address += tls ? ":443" : ":80";
+  }
+  const std::string host = HostOf(address);
+  if (host.empty()) {
+    return absl::InvalidArgumentError(
+        "--uplink must be the hosted server's gRPC address as a URL with no "
+        "user or path, such as https://status.example.com:7410");
+  }
+  if (!tls && !IsLoopback(host)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--uplink: http:// is for loopback only, since the token "
+                     "would go to ",
+                     address, " in clear; use https://"));
+  }
+  return Endpoint{.address = address, .loopback = IsLoopback(host), .tls = tls};
+}
+
+absl::StatusOr<Endpoint> WithAuthorities(Endpoint endpoint,
+                                         const std::string& ca_file) {
+  if (!endpoint.tls) return endpoint;
+  absl::StatusOr<std::string> authorities =
+      ReadAuthorities({"--uplink-ca-file", ca_file, /*may_be_pipe=*/false});
+  if (!authorities.ok()) return authorities.status();
+  endpoint.authorities = *std::move(authorities);
+  return endpoint;
+}
+
+absl::Status BadFile(const absl::Status& cause) {
+  return Error(ErrorCode::kInvalidConfig, cause.message());
+}
+
+}  // namespace
+
+absl::StatusOr<Endpoint> ResolveUplink(const UplinkOptions& options) {
+  absl::StatusOr<Endpoint> endpoint = ParseUrl(options.url.value_or(""));
+  if (!endpoint.ok()) return endpoint;
+  if (!endpoint->tls && !options.ca_file.empty()) {
+    return absl::InvalidArgumentError("--uplink-ca-file needs an https:// URL");
+  }
+  // Every JWT begins so, and the log would name it as a missing file.
+  if (options.token_file.empty() || options.token_file.starts_with("eyJ")) {
+    return absl::InvalidArgumentError(
+        "--uplink-token-file must be the path of a file that holds the token");
+  }
+  return WithAuthorities(*std::move(endpoint), options.ca_file);
+}
+
+absl::Status Link::Call(const json::Method& method,
+                        const google::protobuf::Message& request, size_t bytes,
+                        google::protobuf::Message* response) {
+  const absl::StatusOr<std::string> token =
+      ReadToken({"--uplink-token-file", token_file_, /*may_be_pipe=*/false});
+  if (!token.ok()) return BadFile(token.status());
+  const absl::StatusOr<std::shared_ptr<const Channel>> channel = Dial();
+  if (!channel.ok()) return BadFile(channel.status());
+
+  absl::Status status = (*channel)->Call(
+      method, request, response,
+      {.token = *token,
+       .silence = kPatience + absl::Seconds(bytes / kSlowestBytesPerSecond),
+       .cancel = cancel_.get_token()});
+  // The connection may be dead, or lead to a replica that cannot serve.
+  if (absl::IsUnavailable(status)) {
+    const absl::MutexLock lock(mutex_);
+    if (channel_ == *channel) channel_.reset();
+  }
+  return status;
+}
+
+absl::StatusOr<std::shared_ptr<const Channel>> Link::Dial() {
+  const absl::MutexLock lock(mutex_);
+  if (channel_ != nullptr) return channel_;
+  const absl::StatusOr<Endpoint> endpoint =
+      WithAuthorities(endpoint_, ca_file_);
+  if (!endpoint.ok()) return endpoint.status();
+  return channel_ = std::make_shared<const Channel>(*endpoint);
+}
+
+}  // namespace erun::status

@@ -1,0 +1,341 @@
+#include "server/uplink/publisher.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <future>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "server/base/errors.h"
+#include "server/base/proto_time.h"
+#include "server/base/text.h"
+#include "server/base/utf8.h"
+
+namespace erun::status {
+namespace {
+
+// Together these stay well within the 1 MiB of a message.
+constexpr size_t kMaxStatusBytes = 512 << 10;
+constexpr size_t kMaxItemsBytes = 256 << 10;
+constexpr size_t kMaxOutputBytes = 64 << 10;
+// Half the server's limit, since it holds old and new between two parts.
+constexpr size_t kMaxSessions = 10'000;
+
+void Cut(std::string& text, size_t max_bytes) {
+  text.resize(FirstBytes(text, max_bytes).size());
+}
+
+void CutToFit(v1::SessionOverview& session) {
+  CutLongText(session);
+  Cut(*session.mutable_project(), kMaxTextBytes);
+}
+
+void CutToFit(v1::EnvironmentStatus& status) {
+  if (!status.read_model().has_health()) return;
+  v1::DeployDiagnosis& deploy =
+      *status.mutable_read_model()->mutable_health()->mutable_deploy();
+  for (std::string* output :
+       {deploy.mutable_helm_status(), deploy.mutable_helm_read_error(),
+        deploy.mutable_pods()}) {
+    Cut(*output, kMaxOutputBytes);
+  }
+}
+
+// Says why there is no status, so that the sessions and events can still go.
+v1::EnvironmentStatus StandIn(const v1::EnvironmentStatus& status,
+                              const absl::Status& refusal) {
+  const std::string message =
+      absl::StrCat("its edge cannot publish its status: ", refusal.message());
+  v1::EnvironmentStatus stand_in;
+  *stand_in.mutable_observed_at() = status.observed_at();
+  stand_in.mutable_overview()->set_type(status.overview().type());
+  stand_in.mutable_overview()->set_state(v1::LIFECYCLE_STATE_UNKNOWN);
+  stand_in.mutable_overview()->set_error(message);
+  stand_in.mutable_error()->set_code(
+      KindOf(Error(ErrorCode::kInternal, "")).name);
+  stand_in.mutable_error()->set_message(message);
+  return stand_in;
+}
+
+// Returns as many sessions as may be published, the last active first.
+SessionSet Newest(const SessionSet& all) {
+  std::vector<SessionSet::Item> sessions;
+  for (const SessionSet::Item& session : all) sessions.push_back(session);
+  std::ranges::stable_sort(sessions, std::greater(), [](const auto& session) {
+    return ToTime(session->status().last_activity());
+  });
+  SessionSet::Edits dropped;
+  for (size_t i = kMaxSessions; i < sessions.size(); ++i) {
+    dropped[IdOfSession(*sessions[i])] = nullptr;
+  }
+  return all.With(dropped);
+}
+
+std::string NameOfOnlyItem(const v1::Publication& publication) {
+  if (!publication.events().empty()) {
+    return "the event " + Quote(publication.events(0).id());
+  }
+  return "the session " + Quote(publication.sessions().empty()
+                                    ? publication.removed_sessions(0)
+                                    : IdOfSession(publication.sessions(0)));
+}
+
+}  // namespace
+
+absl::StatusOr<EventPage> AwaitEvents(EventStore& events, EventQuery query) {
+  while (true) {
+    std::promise<absl::StatusOr<EventPage>> promise;
+    std::future<absl::StatusOr<EventPage>> read = promise.get_future();
+    events.Read(query, [promise = std::move(promise)](
+                           absl::StatusOr<EventPage> page) mutable {
+      promise.set_value(std::move(page));
+    });
+    absl::StatusOr<EventPage> page = read.get();
+    if (!absl::IsInvalidArgument(page.status()) || query.after.empty()) {
+      return page;
+    }
+    query.after.clear();
+  }
+}
+
+bool Publisher::Draft::IsNews() const {
+  return items > 0 || publication.has_status() || publication.leaving() ||
+         result.unfinished;
+}
+
+bool Publisher::Draft::Admit(size_t item_bytes) {
+  if (items > 0 && bytes + item_bytes > kMaxItemsBytes) room = 0;
+  if (room == 0) return false;
+  --room;
+  ++items;
+  bytes += item_bytes;
+  return true;
+}
+
+absl::StatusOr<absl::Duration> Publisher::Step(Occasion occasion) {
+  if (!copy_) return Join();
+  // Or leaving would register an environment that was deleted.
+  if (occasion.leaving && copy_->last_id.empty()) {
+    return absl::InfiniteDuration();
+  }
+
+  const absl::Duration rest = absl::FromChrono(next_call_ - Clock::now());
+  const bool is_due = rest <= absl::ZeroDuration() || occasion.leaving;
+  // Most steps find nothing, so the log is read only for a likely call.
+  const bool with_events = is_due || occasion.has_events;
+  absl::StatusOr<Draft> draft = Compose(with_events);
+  if (!with_events && draft.ok() && draft->IsNews()) draft = Compose(true);
+  if (draft.ok() && !draft->IsNews() && !is_due) {
+    copy_ = std::move(draft->result);
+    return rest;
+  }
+  next_call_ = Clock::now();  // It stays due until a call succeeds.
+  if (!draft.ok()) return draft.status();
+  draft->publication.set_leaving(occasion.leaving);
+  return Deliver(*std::move(draft));
+}
+
+absl::StatusOr<Publisher::Draft> Publisher::Compose(bool with_events) {
+  // The events first, so that the status is never the older.
+  absl::StatusOr<EventPage> page = EventPage{.cursor = copy_->cursor};
+  if (with_events) {
+    page = AwaitEvents(backend_.events(),
+                       {.visibility = {target_.tenant, target_.environment},
+                        .after = copy_->cursor,
+                        .limit = std::max<size_t>(limit_, 1),
+                        .runs_commands = false});
+  }
+  absl::StatusOr<Statuses::Reading> now =
+      backend_.statuses()->ReadStatus(target_);
+  if (!now.ok()) return now.status();
+
+  Draft draft = {.publication = envelope_, .result = *copy_, .room = limit_};
+  draft.publication.set_reset(copy_->status == nullptr);
+  AddStatus(std::move(now->status), draft);
+  AddSessions(now->sessions, draft);
+  if (!page.ok()) {
+    health_.Warn(
+        absl::StrCat("cannot read the events: ", page.status().message()));
+  } else {
+    if (page->expired) {
+      health_.Warn(absl::StrCat("events of ", envelope_.environment(),
+                                " may have left the log unpublished"));
+    }
+    AddEvents(*std::move(page), draft);
+  }
+  draft.result.unfinished =
+      draft.publication.more() || draft.publication.more_events();
+  return draft;
+}
+
+void Publisher::AddStatus(v1::EnvironmentStatus status, Draft& draft) {
+  CutToFit(status);
+  auto gist = std::make_shared<const StatusGist>(status);
+  const Clock::time_point now = Clock::now();
+  if (copy_->status != nullptr &&
+      copy_->status->AgesInto(*gist,
+                              absl::FromChrono(now - copy_->status_read))) {
+    status_refusal_ = absl::OkStatus();
+    return;
+  }
+  draft.result.status = std::move(gist);
+  draft.result.status_read = now;
+  if (status.ByteSizeLong() > kMaxStatusBytes) {
+    status_refusal_ = Error(ErrorCode::kTooLarge, "it is over 512 KiB");
+  }
+  *draft.publication.mutable_status() = status_refusal_.ok()
+                                            ? std::move(status)
+                                            : StandIn(status, status_refusal_);
+}
+
+void Publisher::AddSessions(const SessionSet& all, Draft& draft) const {
+  if (all.size() > kMaxSessions) {
+    health_.Warn(absl::StrCat("only the newest ", kMaxSessions, " sessions of ",
+                              envelope_.environment(), " are published"));
+  }
+  const SessionSet sessions = all.size() > kMaxSessions ? Newest(all) : all;
+  SessionSet::Edits sent;
+  SessionSet::Diff diff(copy_->sessions, sessions);
+  while (const auto change = diff.Next()) {
+    const auto& [before, after] = *change;
+    if (before && after &&
+        before->SerializeAsString() == after->SerializeAsString()) {
+      continue;
+    }
+    const std::string& id = IdOfSession(after ? *after : *before);
+    if (!draft.Admit(after ? after->ByteSizeLong() : id.size())) {
+      draft.publication.set_more(true);
+      draft.result.sessions = copy_->sessions.With(sent);
+      return;
+    }
+    sent[id] = after;
+    if (after) {
+      CutToFit(*draft.publication.add_sessions() = *after);
+    } else {
+      draft.publication.add_removed_sessions(id);
+    }
+  }
+  // The store's own version, so that the next difference skips all they share.
+  draft.result.sessions = sessions;
+}
+
+void Publisher::AddEvents(EventPage page, Draft& draft) {
+  for (auto& [event, cursor] : page.entries) {
+    if (event.has_session()) CutToFit(*event.mutable_session());
+    if (!draft.Admit(event.ByteSizeLong())) {
+      return draft.publication.set_more_events(true);
+    }
+    *draft.publication.add_events() = std::move(event);
+    draft.result.cursor = std::move(cursor);
+  }
+  draft.result.cursor = std::move(page.cursor);
+  draft.publication.set_more_events(page.more);
+}
+
+// This follows no publication and resets nothing, so it is never accepted.
+absl::StatusOr<absl::Duration> Publisher::Join() {
+  v1::Publication question = envelope_;
+  question.set_id(absl::StrCat(id_prefix_, "-0"));
+  const absl::StatusOr<v1::Receipt> receipt = Post(question);
+  if (!receipt.ok()) return receipt.status();
+  StartOver(*receipt);
+  return absl::ZeroDuration();
+}
+
+absl::StatusOr<absl::Duration> Publisher::Deliver(Draft draft) {
+  v1::Publication& publication = draft.publication;
+  const bool is_heartbeat = !draft.IsNews() && !copy_->unfinished;
+  if (!is_heartbeat) {
+    draft.result.last_id = absl::StrCat(id_prefix_, "-", ++publications_);
+    publication.set_after(copy_->last_id);
+    publication.set_events_cursor(draft.result.cursor);
+  }
+  publication.set_id(draft.result.last_id);
+
+  const absl::StatusOr<v1::Receipt> receipt = Post(publication);
+  if (!receipt.ok()) {
+    const ErrorCode code = KindOf(receipt.status()).code;
+    if (code != ErrorCode::kInvalidBody && code != ErrorCode::kTooLarge) {
+      return receipt.status();
+    }
+    absl::Status status = Isolate(draft, receipt.status());
+    if (!status.ok()) return status;
+    return absl::ZeroDuration();
+  }
+  if (!receipt->accepted()) {
+    health_.Count("out-of-step");
+    StartOver(*receipt);
+    if (++restarts_ < 3) return absl::ZeroDuration();
+    return Error(ErrorCode::kConflict,
+                 "another edge publishes it with this one's id, as a copy of "
+                 "its home would");
+  }
+
+  health_.Count(is_heartbeat ? "heartbeat" : "change");
+  if (!status_refusal_.ok()) {
+    WarnOfOmission("the status", std::exchange(status_refusal_, {}));
+  }
+  restarts_ = 0;
+  copy_ = std::move(draft.result);
+  if (copy_->unfinished) {
+    limit_ = std::clamp<size_t>(limit_ * 2, 1, kMaxItems);
+    return absl::ZeroDuration();
+  }
+  limit_ = kMaxItems;
+  const absl::Duration heartbeat =
+      std::clamp(absl::Seconds(receipt->heartbeat().seconds()) +
+                     absl::Nanoseconds(receipt->heartbeat().nanos()),
+                 absl::Milliseconds(100), absl::Seconds(10));
+  next_call_ += absl::ToChronoNanoseconds(heartbeat);
+  return std::max(absl::FromChrono(next_call_ - Clock::now()),
+                  absl::Milliseconds(1));
+}
+
+absl::StatusOr<v1::Receipt> Publisher::Post(v1::Publication& publication) {
+  SetTime(absl::Now(), publication.mutable_sent_at());
+  return send_(publication);
+}
+
+void Publisher::StartOver(const v1::Receipt& receipt) {
+  copy_ = {.last_id = receipt.last_id(), .cursor = receipt.events_cursor()};
+}
+
+// After a refusal the parts start empty, and double for as long as they are
+// accepted. So in the end one thing alone is refused, and is left out. Returns
+// the refusal if nothing in the draft can be to blame.
+absl::Status Publisher::Isolate(const Draft& draft,
+                                const absl::Status& refusal) {
+  const bool has_status = draft.publication.has_status();
+  if (draft.items == 0) {
+    const bool blames_status = has_status && status_refusal_.ok();
+    status_refusal_ = blames_status ? refusal : absl::OkStatus();
+    return blames_status ? absl::OkStatus() : refusal;
+  }
+  // Only straight after a part was accepted, or a server that refuses all
+  // would have good items left out.
+  const bool follows_a_part = std::exchange(limit_, 0) < kMaxItems;
+  if (follows_a_part && draft.items == 1 && !has_status) {
+    WarnOfOmission(NameOfOnlyItem(draft.publication), refusal);
+    copy_->sessions = draft.result.sessions;
+    copy_->cursor = draft.result.cursor;
+    copy_->unfinished = true;
+  }
+  return absl::OkStatus();
+}
+
+void Publisher::WarnOfOmission(const std::string& what,
+                               const absl::Status& refusal) {
+  health_.Count("omitted");
+  health_.Warn(absl::StrCat("left out ", what, " of ", envelope_.environment(),
+                            ": ", refusal.message()));
+}
+
+}  // namespace erun::status
