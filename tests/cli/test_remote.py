@@ -39,7 +39,7 @@ def test_a_server_gives_what_its_files_do(home, laptop, serve):
         (("environment", "--preview"), "acme/dev is running"),
         (("explain", "--preview"), "Rule 4 decided"),
         (("activity", "status"), "held by build"),
-        ((), "exited with code 3"),
+        ((), "crashed with code 3"),
     ]:
         assert text in laptop.cli(*command, env=remote).stdout
 
@@ -87,7 +87,7 @@ def test_tls_and_a_token(home, laptop, serve):
         ((*plain, "--tls"), "UNAVAILABLE"),
         ((*plain, "--ca-file", stranger), "UNAVAILABLE"),
         ((*plain, "--ca-file", key), "INVALID_ARGUMENT: --ca-file"),
-        ((*secure, "--token-file", "absent"), 'INVALID_ARGUMENT: cannot read --token-file "absent'),
+        ((*secure, "--token-file", "absent"), 'INVALID_ARGUMENT: --token-file: cannot read absent'),
         ((*secure, "--token-file", laptop.write("empty", "")), "INVALID_ARGUMENT: --token-file"),
         ((*secure, "--token-file", laptop.write("two", f"{token}\nx")), "INVALID_ARGUMENT: --to"),
     ]:
