@@ -9,8 +9,8 @@ source "$ROOT/bazel/scripts/clients.sh"
 
 cd "$ROOT" || exit
 if (($# == 0)); then
-  say "running the unit tests under ASan and UBSan"
-  bazel test --config=asan --build_tests_only //...
+  say "running the unit tests"
+  bazel test --build_tests_only //...
 fi
 
 build_programs

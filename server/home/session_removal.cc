@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "server/base/file.h"
 #include "server/base/store_error.h"
 
 namespace erun::status {
@@ -13,10 +15,11 @@ namespace {
 
 using Ending = SessionIndex::Ending;
 
-// Oldest first. Reads every record.
-std::vector<Ending> Endings(const SessionFiles& files) {
+// Returns those of the sessions that have ended, oldest first.
+std::vector<Ending> Endings(const SessionFiles& files,
+                            const std::vector<std::string>& ids) {
   std::vector<Ending> endings;
-  for (const std::string& id : files.Ids()) {
+  for (const std::string& id : ids) {
     const std::optional<SessionRecord> record = files.ReadOrSkip(id);
     if (record && record->IsOver()) endings.push_back(EndingOf(*record));
   }
@@ -35,9 +38,14 @@ void MakeRoom(const SessionFiles& files, size_t limit, SessionIndex& index) {
   }
   // Only the files can justify a refusal: erun ends a session in place, which
   // the index cannot notice.
-  count = files.Ids().size();
+  std::vector<std::string> ids = files.Ids();
+  count = ids.size();
   if (count < limit) return index.set_count(count + 1);
-  const std::vector<Ending> endings = Endings(files);
+  // A hook may be waiting, and it would take long to parse them all.
+  std::erase_if(ids, [&](const std::string& id) {
+    return ReadOrEmpty(files.PathOf(id)).find(kExitEvent) == std::string::npos;
+  });
+  const std::vector<Ending> endings = Endings(files, ids);
   const auto evicted = std::ranges::find_if(
       endings, [&](const Ending& ending) { return Evict(files, ending); });
   if (evicted == endings.end()) {
@@ -67,7 +75,7 @@ bool Evict(const SessionFiles& files, const Ending& ending) {
 std::vector<std::string> Prune(const SessionFiles& files, Instant ended_before,
                                bool dry_run) {
   std::vector<std::string> ids;
-  for (const Ending& ending : Endings(files)) {
+  for (const Ending& ending : Endings(files, files.Ids())) {
     if (ending.at < ended_before && (dry_run || Evict(files, ending))) {
       ids.push_back(ending.id);
     }

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import ssl
 import subprocess
@@ -16,6 +17,9 @@ from grpc_status import rpc_status
 
 from tests.harness import protos
 from tests.harness.home import BIN
+
+# ./dev test-sanitizers names a build of its own.
+PROGRAM = os.environ.get("TEST_SERVER", BIN / "erun-statusd")
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Server:
         with tempfile.NamedTemporaryFile(dir=home.path, suffix=".log", delete=False) as log:
             self._log = Path(log.name)
             self.process = subprocess.Popen(
-                [*launcher, BIN / "erun-statusd", *free, *map(str, flags)],
+                [*launcher, PROGRAM, *free, *map(str, flags)],
                 env=home.env | (env or {}),
                 cwd=home.path,
                 stdin=subprocess.DEVNULL,
