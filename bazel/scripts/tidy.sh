@@ -11,7 +11,8 @@ else
   mapfile -d '' files < <(sources '*.cc' ':!*/golden/*')
 fi
 
-flags=(-std=c++20 -DNDEBUG -I. -isystem "$TOOLS/cxx/include" --target=x86_64-conda-linux-gnu
+# GCC ignores the annotations of locks, so they are checked here.
+flags=(-Wthread-safety -std=c++20 -DNDEBUG -I. -isystem "$TOOLS/cxx/include" --target=x86_64-conda-linux-gnu
   --gcc-toolchain="$TOOLS/cxx" --sysroot="$TOOLS/cxx/x86_64-conda-linux-gnu/sysroot")
 # Generated headers are included by their path within their package.
 while read -r folder; do flags+=(-isystem "$folder"); done < <(

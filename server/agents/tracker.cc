@@ -97,6 +97,10 @@ void Tracker::Hear(Payload payload, const HookRunner& runner) const {
   AgentEvent& event = payload.event;
   event.at = Instant::Now();
   event.process = runner.process;
+  // A hook can outlive its agent, and then finds no process.
+  if (event.process.pid == 0 && record.IsHooked() && event.kind != kSessionStart) {
+    event.process = record.processes.back().id;
+  }
 
   DropEndedProcesses(event.process, record);
   if (const AgentProcess* known = Find(event.process, record);

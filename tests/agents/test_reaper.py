@@ -110,6 +110,13 @@ def test_a_session_resumed_after_an_unseen_death_keeps_nothing_of_it(home, agent
     assert not lease_files(home)
 
 
+def test_a_hook_that_outlives_its_agent_leaves_no_ghost(home, agent):
+    claude = agent().fire("UserPromptSubmit")
+    claude.kill()
+    fire(home, "PreToolUse", tool_name="Bash", env={"CLAUDE_PID": str(claude.pid)})
+    assert overview(home)["endReason"] == "vanished"
+
+
 def test_a_session_in_another_pid_namespace_is_stale_and_left_alone(home, serve, agent, swept):
     agent(CONTAINER).fire("UserPromptSubmit").quit()
     assert memory(home)["pidNamespace"] != os.stat("/proc/self/ns/pid").st_ino
