@@ -6,7 +6,7 @@ import random
 import subprocess
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
@@ -14,6 +14,7 @@ from tests.agents.support import (
     HOOK,
     SESSIONS,
     UNSHARE,
+    expect,
     fire,
     logged,
     memory,
@@ -131,6 +132,24 @@ def test_a_suspended_writer_holds_up_only_its_own_session(home, serve):
         refused = server.http("POST", SESSIONS, {"sessionId": "held", "event": "notify"})
         assert "another process holds" in refused.json["message"]
     assert status(home, "held")["state"] == "busy"
+
+
+def test_reports_that_wait_for_a_lock_hold_up_nothing_else(home, serve, agent):
+    """Each waits its turn and then two seconds, so together they would take over a minute."""
+    report(home, "held", "notify")
+    claude, server = agent().fire("UserPromptSubmit"), serve()
+    body = {"sessionId": "held", "event": "exit"}
+    with memory_path(home).with_name("locks").open("w") as locks, ThreadPoolExecutor(40) as pool:
+        fcntl.lockf(locks, fcntl.LOCK_EX, 1, digest("ai-sessions/held.json"))
+        waiting = [pool.submit(server.http, "POST", SESSIONS, body) for _ in range(40)]
+        next(as_completed(waiting))
+        server.report("host", "other", "notify")
+        assert server.http("GET", "/readyz").status == 200
+        assert next(server.watch())["result"]["reset"]
+        claude.kill()
+        expect(server, "s", "exited")
+        assert not all(call.done() for call in waiting)
+        server.stop()
 
 
 def test_the_folder_of_sessions_may_be_a_mount_of_its_own(home):
