@@ -34,9 +34,16 @@ def problems(root: Path, current: schema.Json) -> Iterator[str]:
     now = schema.elements(current)
     for name, old in schema.elements(released).items():
         for option in _PROMISES.get(old.kind, []):
-            # buf reports an element that is gone.
-            if name in now and (was := old.option(option)) != (new := now[name].option(option)):
+            if name not in now:
+                continue  # buf reports an element that is gone.
+            was, new = old.option(option), now[name].option(option)
+            if new != was and not _only_gains_a_tool(was, new):
                 yield f"{name} changed ({option}) from {json.dumps(was)} to {json.dumps(new)}"
+
+
+def _only_gains_a_tool(was: object, new: object) -> bool:
+    """An RPC may become an MCP tool, and then stays one."""
+    return isinstance(new, dict) and was == {key: new[key] for key in new if key != "tool"}
 
 
 def _buf_breaking(current: schema.Json, released: schema.Json) -> list[str]:

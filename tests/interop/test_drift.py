@@ -45,6 +45,7 @@ def edit(file, old, new):
         (SESSION, "reason = 4" + ALWAYS, "reason = 4", "AISessionStatus.reason changed"),
         (SESSION, "tool = 2", "tool = 2" + ALWAYS, "AISessionStatus.tool changed"),
         (SERVICE, "status: 201", "status: 202", "ReportAISession changed"),
+        (SERVICE, 'name: "ai_sessions"', 'name: "sessions"', "ListAISessions changed"),
         (SERVICE, '"/v1/list"', '"/v1/listing"', "GetListing changed (google.api.http)"),
         (SESSION, "The session's id", "Its id", "docs/reference.md is stale"),
         (SWIFT, "var sessionID", "var id", "Generated is stale or was edited"),
