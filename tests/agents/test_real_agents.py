@@ -1,4 +1,4 @@
-"""Each maker's own agent in its default mode, from `hooks install` to its end, as a person drives it."""
+"""Each maker's own agent in its default mode, from `hooks install` to its end."""
 
 import json
 import os

@@ -125,7 +125,7 @@ def test_a_session_in_another_pid_namespace_is_stale_and_left_alone(home, serve,
 
 
 def test_only_a_server_of_a_newer_namespace_ends_it_as_lost(home, agent):
-    """The agent's container is still there, as a sidecar's would be, so a later event revives it."""
+    """The agent's container is still there, as a sidecar's is, so a later event revives it."""
     claude = agent(CONTAINER).fire("UserPromptSubmit")
     fire(home, "UserPromptSubmit", "host")
     edit_memory(home, "host", pidNamespace=0xEFFFFFFC)

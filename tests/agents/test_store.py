@@ -155,7 +155,8 @@ def test_reports_that_wait_for_a_lock_hold_up_nothing_else(home, serve, agent):
 def test_the_folder_of_sessions_may_be_a_mount_of_its_own(home):
     folder = record_path(home).parent
     folder.mkdir(parents=True)
-    script = 'mount -t tmpfs own "$0" && for e in notify exit; do "$@" --event $e; done; cat "$0"/* && ls -A "$0"'
+    script = 'mount -t tmpfs own "$0"; "$@" --event notify; "$@" --event exit'
+    script += '; cat "$0"/*; ls -A "$0"'
     command = [*UNSHARE, "--mount", "sh", "-ec", script, folder, *REPORT, "--session", "s"]
     stored, listed = home.run("/usr/bin/env", *command).stdout.rsplit("}", 1)
     assert (json.loads(stored + "}")["event"], listed.split()) == ("exit", ["s.json"])
