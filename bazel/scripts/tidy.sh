@@ -27,7 +27,7 @@ precompiled=$(mktemp --suffix=.pch)
   echo '#include <gmock/gmock.h>'
 } >"$precompiled.h"
 trap 'rm -f "$precompiled" "$precompiled.h"' EXIT
-clang -x c++-header -fpch-instantiate-templates "${flags[@]}" "$precompiled.h" -o "$precompiled"
+clang --no-default-config -c -x c++-header -fpch-instantiate-templates "${flags[@]}" "$precompiled.h" -o "$precompiled"
 
 printf '%s\0' "${files[@]}" |
   xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -include-pch "$precompiled"

@@ -25,7 +25,8 @@ inline std::string ValidUtf8(std::string_view bytes) {
 // Returns at most the first `max_bytes` of valid text, cut between characters.
 inline std::string_view FirstBytes(std::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return text;
-  return text.substr(0, utf8_range_ValidPrefix(text.data(), max_bytes));
+  text = text.substr(0, max_bytes);
+  return text.substr(0, utf8_range_ValidPrefix(text.data(), text.size()));
 }
 
 }  // namespace erun::status
