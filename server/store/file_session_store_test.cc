@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -24,7 +25,10 @@ const Target kDev = {"acme", "dev"};
 
 class FileRig : public StoreRig {
  public:
-  explicit FileRig(bool inotify) : watcher_(inotify) {}
+  explicit FileRig(bool inotify) : watcher_(inotify) {
+    // For the log of events, and the log of failures.
+    setenv("HOME", home_.path().c_str(), /*replace=*/1);
+  }
   ~FileRig() override { pool_.Stop(); }
 
   FileSessionStore& store() override { return store_; }
@@ -48,6 +52,7 @@ class FileRig : public StoreRig {
   }
 
  private:
+  ScratchFolder home_;
   ScratchFolder root_;
   FileWatcher watcher_;
   Pool pool_{4};

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.agents.support import fire, record_path
-from tests.harness import wait_for
+from tests.harness import TESTDATA, wait_for
 from tests.harness.certificates import make_certificate
 from tests.hosted.support import FREE_PORTS, history, overview, states
 from tests.uplink.support import Tap, entry, eventually, expect_silence
@@ -220,3 +220,33 @@ def test_bad_flags_stop_the_start(home, flags, message):
     result = home.run("erun-statusd", *FREE_PORTS, *flags, check=False)
     assert result.returncode != 0 and result.stdout == ""
     assert message in result.stderr and "eyJ" not in result.stderr
+
+
+def test_an_environment_is_unknown_until_its_first_diagnosis(replica, machine):
+    hosted, ann = replica(), machine()
+    ann.home.add_environment("acme", "dev", "type: runtime\nkubernetescontext: c\n")
+    failed = TESTDATA / "helm-outputs" / "helm4" / "failed.text.stdout"
+    gate = ann.home.path / "gate"
+    ann.home.script("helm", f"until test -e {gate}; do sleep 0.1; done; cat {failed}")
+    ann.home.script("kubectl", "true")
+    ann.start(hosted.grpc_address, "--diagnosis-timeout=1m")
+    expect_names(hosted, {"dev", "laptop"})
+
+    def state(query=""):
+        return hosted.get(f"/v1/environments/dev/read-model{query}")["state"]
+
+    assert (state(), overview(hosted)["dev"]["state"]) == ("unknown", "unknown")
+    assert state("?preview=true") == "running"
+    gate.touch()
+    wait_for(lambda: state() == "deploy-failed")
+
+
+def test_a_warning_names_no_other_tenant_s_environment(replica, machine):
+    hosted, ann = replica(), machine()
+    for tenant, name in [("acme", "dev"), ("globex", "secret")]:
+        ann.home.add_environment(tenant, name, "type: host\nlocalportrangestart: 17000\n")
+    ann.start(hosted.grpc_address)
+    expect_names(hosted, {"dev", "laptop"})
+    for query in ("", "?preview=true"):
+        [warning] = hosted.get(f"/v1/environments/dev/explanation{query}")["warnings"]
+        assert "claimed by both acme/dev and another environment;" in warning

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "google/protobuf/arena.h"
 #include "server/base/errors.h"
@@ -62,6 +63,34 @@ void Compose(const Observation& seen, v1::Explanation& explanation) {
   Explain(seen.snapshot->config(), seen.Assess(idle), &explanation);
   for (const std::string& warning : seen.summary->warnings) {
     explanation.add_warnings(warning);
+  }
+}
+
+// Here, a read waits for the first diagnosis. A hosted server cannot, so it
+// must not be told of a state that the diagnosis may overturn.
+void MarkUndiagnosed(v1::EnvironmentStatus& status) {
+  v1::Explanation& explanation = *status.mutable_explanation();
+  if (explanation.rule() == 1) return;  // The power state has decided.
+  explanation.set_state(v1::LIFECYCLE_STATE_UNKNOWN);
+  explanation.set_rule(5);
+  explanation.set_reason(
+      "its edge has not yet finished the first deploy diagnosis");
+  explanation.clear_advice();
+  status.mutable_overview()->set_state(v1::LIFECYCLE_STATE_UNKNOWN);
+  status.mutable_read_model()->set_state(v1::LIFECYCLE_STATE_UNKNOWN);
+}
+
+// A warning of a port that two environments claim names both.
+void HideOtherTenants(const Config& config, const std::string& tenant,
+                      v1::Explanation& explanation) {
+  for (std::string& warning : *explanation.mutable_warnings()) {
+    for (const auto& [other, unused] : config.environments) {
+      if (other.tenant == tenant) continue;
+      const std::string name = ' ' + other.Text();
+      absl::StrReplaceAll({{name + ' ', " another environment "},
+                           {name + ';', " another environment;"}},
+                          &warning);
+    }
   }
 }
 
@@ -205,8 +234,12 @@ class EdgeBackend final : public Backend, ReadModels, Listings, Statuses {
     }
     *status.mutable_read_model() = model;
     Compose(seen, *status.mutable_explanation());
+    if (seen.diagnosis == nullptr) MarkUndiagnosed(status);
     seen.diagnosis = nullptr;
     Compose(seen, *status.mutable_preview_explanation());
+    HideOtherTenants(config, target.tenant, *status.mutable_explanation());
+    HideOtherTenants(config, target.tenant,
+                     *status.mutable_preview_explanation());
     return reading;
   }
 
