@@ -111,6 +111,7 @@ def test_a_slip_that_erun_ignores_is_a_warning(home, path, serve):
         assert "warnings" not in explanation(server, "other")
 
 
+@pytest.mark.unsanitized
 def test_each_limit_refuses_one_file_under_a_memory_cap(home, path, serve):
     server = serve(launcher=["prlimit", f"--data={1 << 30}"], env={"MALLOC_ARENA_MAX": "2"})
     aliases = "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 30))

@@ -79,6 +79,7 @@ def test_a_stock_grpc_client_takes_a_large_overview_in_pages(home, serve):
     assert ids == sorted(f"s{number}" for number in range(600))
 
 
+@pytest.mark.unsanitized
 def test_memory_comes_back_unasked_once_the_sessions_are_gone(home, serve):
     folder, server = store(home, 4000, tool="t" * 4096, exitReason="r" * 4096), serve()
 

@@ -20,8 +20,8 @@ from tests.harness import protos, wait_for
 from tests.server import raw
 
 SESSIONS = "/v1/environments/host/ai-sessions"
-# Threads' stacks count against it, whether or not they are touched.
-MEMORY_CAP = f"--data={768 << 20}"
+# Threads' stacks count against it, whether or not they are touched. A sanitizer's maps do too.
+MEMORY_CAP = f"--data={'unlimited' if 'TEST_SERVER' in os.environ else 768 << 20}"
 
 
 @pytest.fixture
@@ -109,6 +109,7 @@ def test_a_watcher_that_only_stops_sending_gets_its_changes(serve, connect, vers
             assert any(f'"sessionId":"{session}"'.encode() in line for line in response)
 
 
+@pytest.mark.unsanitized
 def test_many_unfinished_uploads_hold_bounded_memory(serve, connect):
     server = serve(launcher=["prlimit", MEMORY_CAP])
     upload = f"POST {SESSIONS} HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n".encode()
@@ -201,6 +202,7 @@ def test_watches_that_share_a_grpc_connection_count_as_one(serve):
 
 
 @pytest.mark.parametrize("surface", ["http", "grpc"])
+@pytest.mark.unsanitized
 def test_unread_replies_hold_bounded_memory_while_others_are_served(home, serve, connect, surface):
     folder = home.activity / "local/host/ai-sessions"
     first = home.write(folder / "0.json", {"event": "notify", "tool": "t" * 4000})
@@ -232,6 +234,7 @@ def test_idle_grpc_keepalives_are_answered(serve, connect):
         assert (raw.PING, raw.ACK) in answers
 
 
+@pytest.mark.unsanitized
 def test_with_no_descriptor_left_it_says_so_and_then_recovers(serve, connect):
     server = serve(launcher=["prlimit", MEMORY_CAP])
     assert_serves(server)
