@@ -1,28 +1,14 @@
 #include "server/store/session_overview.h"
 
-#include <string_view>
-
 #include "erun/status/v1/session.json.h"
 #include "server/agents/evidence.h"
 #include "server/base/attempt.h"
 #include "server/base/proto_time.h"
 #include "server/base/utf8.h"
 #include "server/resolve/session.h"
+#include "server/store/spelled.h"
 
 namespace erun::status {
-namespace {
-
-// Returns the value with this spelling, or else the unspecified one.
-template <typename Enum>
-Enum Spelled(std::string_view spelling, Enum last) {
-  for (int number = 1; number <= last; ++number) {
-    const auto value = static_cast<Enum>(number);
-    if (v1::Spelling(value) == spelling) return value;
-  }
-  return Enum();
-}
-
-}  // namespace
 
 // The parser has already made every string of a record valid UTF-8.
 v1::SessionOverview ToOverview(const Target& target,

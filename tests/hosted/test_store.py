@@ -166,7 +166,7 @@ def test_a_change_touches_no_more_rows_in_a_full_tenant(server, database, planne
         events = "erun_status.read_events('acme', :cursor, NULL, NULL, false, NULL, NULL, 9)"
         return f"""\\set cursor {2**62}
         SELECT position AS cursor FROM {events} \\gset
-        SELECT environment AS mark FROM erun_status.survey_changes('acme', NULL, false)
+        SELECT environment AS mark FROM erun_status.read_changes('acme', NULL, false)
           LIMIT 1 \\gset
         {begin}; DO $$ BEGIN
           PERFORM erun_status.report_quietly('acme', 'dev', '7', '{n}', 'notify', NULL, '');
@@ -175,16 +175,16 @@ def test_a_change_touches_no_more_rows_in_a_full_tenant(server, database, planne
         END $$; {touched};
         {begin}; SELECT count(*) FROM erun_status.list_sessions('acme', 'dev', '7');
         SELECT count(*) FROM {events};
-        SELECT count(*) FROM erun_status.survey_changes('acme', :'mark', false); {touched};
+        SELECT count(*) FROM erun_status.read_changes('acme', :'mark', false); {touched};
         """
 
     sql(database.superuser, "ANALYZE" if planned == "while small" else "")
     fill = " ".join(FILL.split()) + ("ANALYZE" if planned == "when full" else "")
     elsewhere = shlex.join(["psql", "-Xq", database.superuser, "-c", fill])
     script = f"{changes('2', edge.last)}\\! {elsewhere}\n{changes('3', '2')}"
-    *_, written, sessions, events, surveyed, read = map(int, sql(database.server, script))
+    *_, written, sessions, events, changes, read = map(int, sql(database.server, script))
     # Each answer has a row of its own. One session is evicted, and one removed.
-    assert (sessions, events, surveyed) == (1 + 1, 1 + 1, 1 + 1 + 3 + 2)
+    assert (sessions, events, changes) == (1 + 1, 1 + 1, 1 + 1 + 3 + 2)
     assert 0 < written < 80 and 0 < read < 80
 
 

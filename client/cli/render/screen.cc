@@ -1,10 +1,8 @@
 #include "client/cli/render/screen.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <iostream>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/time/time.h"
 
 namespace erun::status::cli {
 namespace {
@@ -37,26 +36,28 @@ std::string Frame(const std::string& page, const Terminal& terminal) {
 
 }  // namespace
 
-Screen::Screen()
-    : painter_([this](const std::stop_token& stop) { Draw(stop); }) {}
+Screen::Screen() : painter_([this] { Draw(); }) {}
 
-void Screen::Show(Page page) {
-  const std::scoped_lock lock(mutex_);
-  page_ = std::move(page);
-  fresh_ = true;
-  changed_.notify_one();
+Screen::~Screen() {
+  const absl::MutexLock lock(mutex_);
+  due_ = stopped_ = true;
 }
 
-void Screen::Draw(const std::stop_token& stop) {
+void Screen::Show(Page page) {
+  const absl::MutexLock lock(mutex_);
+  page_ = std::move(page);
+  due_ = true;
+}
+
+void Screen::Draw() {
   // Scrolls what the terminal holds into its history.
   std::string make_room(std::max<size_t>(Terminal::OfStdout().rows, 1) - 1,
                         '\n');
-  std::unique_lock lock(mutex_);
+  const absl::MutexLock lock(mutex_);
   while (true) {
-    changed_.wait_for(lock, stop, std::chrono::seconds(1),
-                      [this] { return fresh_; });
-    if (stop.stop_requested()) return;
-    fresh_ = false;
+    mutex_.AwaitWithTimeout(absl::Condition(&due_), absl::Seconds(1));
+    if (stopped_) return;
+    due_ = false;
     if (!page_) continue;
     Terminal terminal = Terminal::OfStdout();
     terminal.clip = true;

@@ -1,12 +1,12 @@
 #ifndef CLIENT_CLI_RENDER_SCREEN_H_
 #define CLIENT_CLI_RENDER_SCREEN_H_
 
-#include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <thread>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
 #include "client/cli/render/text.h"
 
 namespace erun::status::cli {
@@ -19,18 +19,19 @@ class Screen {
   using Page = std::function<std::string(const Terminal&)>;
 
   Screen();
+  ~Screen();
 
   // `page` is called on another thread, until it is replaced.
   void Show(Page page);
 
  private:
-  void Draw(const std::stop_token& stop);
+  void Draw();
 
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  Page page_;
-  bool fresh_ = false;
-  std::jthread painter_;  // Last, so that it stops first.
+  absl::Mutex mutex_;
+  Page page_ ABSL_GUARDED_BY(mutex_);
+  bool due_ ABSL_GUARDED_BY(mutex_) = false;
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+  std::jthread painter_;  // Last, so that it is joined first.
 };
 
 }  // namespace erun::status::cli

@@ -13,22 +13,23 @@ constexpr std::chrono::milliseconds kUnpromptedPeriod(1500);
 // How long a copy outlasts its last use, for a client that polls the overview.
 constexpr std::chrono::seconds kKeep(15);
 
-View Apply(const std::string& tenant, View view, postgres::Survey& survey) {
-  if (survey.reset) view = {};
+View Apply(const std::string& tenant, View view,
+           postgres::TenantChanges& changes) {
+  if (changes.reset) view = {};
   View::Edits edits;
   // The environment as the edits so far leave it.
   const auto find = [&](const Target& target) {
     const auto edit = edits.find(target);
     return edit == edits.end() ? view.Find(target) : edit->second;
   };
-  for (const std::string& name : survey.gone) edits[{tenant, name}] = nullptr;
-  for (auto& [overview, renewed] : survey.environments) {
+  for (const std::string& name : changes.gone) edits[{tenant, name}] = nullptr;
+  for (auto& [overview, renewed] : changes.environments) {
     const Target target = {tenant, overview.name()};
     const View::Item old = renewed ? nullptr : find(target);
     edits[target] = std::make_shared<EnvironmentView>(
         target, std::move(overview), old ? old->sessions : SessionSet());
   }
-  for (const auto& [name, sessions] : survey.sessions) {
+  for (const auto& [name, sessions] : changes.sessions) {
     if (const View::Item old = find({tenant, name})) {
       edits[old->target] = std::make_shared<EnvironmentView>(
           old->target, old->overview, old->sessions.With(sessions));
@@ -125,7 +126,7 @@ void Views::Tidy() {
   std::erase_if(copies_, [&unused, now = Clock::now()](const auto& entry) {
     const Copy& copy = entry.second;
     const bool used = !copy.sources.empty() || !copy.served.empty() ||
-                      !copy.waiting.empty() || now - copy.surveyed < kKeep;
+                      !copy.waiting.empty() || now - copy.read_began < kKeep;
     if (!used) unused.push_back(copy.view);
     return !used;
   });
@@ -149,10 +150,10 @@ void Views::Refresh(const std::string& tenant, Occasion occasion,
   if (occasion == Occasion::kStart) {
     copy.outdated = copy.wants_every_environment = true;
   }
-  if (copy.outdated || Clock::now() - copy.surveyed > kUnpromptedPeriod) {
+  if (copy.outdated || Clock::now() - copy.read_began > kUnpromptedPeriod) {
     copy.waiting.push_back(std::move(done));
     lock.Release();
-    Survey(tenant);
+    StartRead(tenant);
   } else if (!copy.served.empty()) {
     copy.served.push_back(std::move(done));
   } else {
@@ -162,24 +163,25 @@ void Views::Refresh(const std::string& tenant, Occasion occasion,
   }
 }
 
-void Views::Survey(const std::string& tenant) {
+void Views::StartRead(const std::string& tenant) {
   absl::ReleasableMutexLock lock(mutex_);
   Copy& copy = copies_[tenant];
   if (copy.waiting.empty() || !copy.served.empty()) return;
   copy.served.swap(copy.waiting);
   copy.outdated = false;
-  copy.surveyed = Clock::now();
+  copy.read_began = Clock::now();
   const bool every = std::exchange(copy.wants_every_environment, false);
   const std::string mark = copy.mark;
   View before = copy.view;
   lock.Release();
-  store_.SurveySince(
-      tenant, mark, every,
-      [this, tenant,
-       before = std::move(before)](absl::StatusOr<postgres::Survey> survey) {
-        if (!survey.ok()) return Finish(tenant, survey.status(), "");
-        Finish(tenant, Apply(tenant, before, *survey), survey->mark);
-      });
+  store_.ReadChanges(tenant, mark, every,
+                     [this, tenant, before = std::move(before)](
+                         absl::StatusOr<postgres::TenantChanges> changes) {
+                       if (!changes.ok())
+                         return Finish(tenant, changes.status(), "");
+                       Finish(tenant, Apply(tenant, before, *changes),
+                              changes->mark);
+                     });
 }
 
 void Views::Finish(const std::string& tenant, const absl::StatusOr<View>& view,
@@ -196,7 +198,7 @@ void Views::Finish(const std::string& tenant, const absl::StatusOr<View>& view,
       copy.outdated = true;
     }
   }
-  Survey(tenant);
+  StartRead(tenant);
   for (Callback<View>& done : served) done(view);
 }
 

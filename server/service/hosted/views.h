@@ -18,7 +18,7 @@
 namespace erun::status {
 
 // Keeps a copy of the overview of each tenant that is in use, and brings it up
-// to date by surveying what has changed. A tenant has one survey in flight,
+// to date by reading what has changed. A tenant has one read in flight,
 // whoever asks, and waits for no other tenant. Thread-safe; stop the store's
 // database before destroying it.
 class Views {
@@ -41,8 +41,8 @@ class Views {
     View view;
     std::string mark;
     bool outdated = true;
-    Clock::time_point surveyed;  // When the last survey began.
-    // Those who wait for the survey in flight, and for the one after it.
+    Clock::time_point read_began;  // When the last read began.
+    // Those who wait for the read in flight, and for the one after it.
     std::vector<Callback<View>> served, waiting;
     bool wants_every_environment = false;
     std::set<const Source*> sources;
@@ -51,8 +51,8 @@ class Views {
   // Gives the tenant's whole view.
   void Refresh(const std::string& tenant, ViewSource::Occasion occasion,
                Callback<View> done);
-  // Starts a survey, if somebody waits for one and none is in flight.
-  void Survey(const std::string& tenant);
+  // Starts a read, if somebody waits for one and none is in flight.
+  void StartRead(const std::string& tenant);
   void Finish(const std::string& tenant, const absl::StatusOr<View>& view,
               std::string mark);
 

@@ -14,6 +14,7 @@
 #include "server/base/text.h"
 #include "server/store/postgres/postgres_store.h"
 #include "server/store/postgres/values.h"
+#include "server/store/spelled.h"
 
 namespace erun::status::postgres {
 namespace {
@@ -46,7 +47,7 @@ v1::Event EventOf(const std::string& tenant, const Row& row) {
   if (!ParseHex(row[kPublished], event)) {
     event.set_id(*row[kId]);
     SetTime(TimeOf(row[kTime]), event.mutable_time());
-    event.set_state(Spelled(row[kState], v1::LifecycleState_MAX));
+    event.set_state(Spelled(row[kState].value_or(""), v1::LifecycleState_MAX));
     event.set_silent(IsTrue(row[kSilent]));
   }
   if (row[kReport] && !row[kPublished]) {

@@ -11,12 +11,13 @@
 #include "server/base/proto_time.h"
 #include "server/resolve/session.h"
 #include "server/store/postgres/values.h"
+#include "server/store/spelled.h"
 
 namespace erun::status::postgres {
 namespace {
 
 // Every row of sessions begins with these. A report's ends at kEnvironment, and
-// only a survey's goes on past kOwner.
+// only one of changes goes on past kOwner.
 enum Column : uint8_t {
   kSessionId,
   kTool,
@@ -74,7 +75,8 @@ SessionSet::Item SessionOf(const Row& row, const Target& target,
 v1::EnvironmentOverview EnvironmentOf(const Row& row, const Target& target) {
   v1::EnvironmentOverview overview;
   if (!ParseHex(row[kOverview], overview)) {
-    overview.set_type(Spelled(row[kType], v1::EnvironmentType_MAX));
+    overview.set_type(
+        Spelled(row[kType].value_or(""), v1::EnvironmentType_MAX));
     overview.set_state(v1::LIFECYCLE_STATE_UNKNOWN);
   }
   overview.set_tenant(target.tenant);
@@ -97,23 +99,23 @@ v1::EnvironmentOverview EnvironmentOf(const Row& row, const Target& target) {
   return overview;
 }
 
-Survey SurveyOf(const std::string& tenant, const Rows& rows) {
-  Survey survey = {.reset = rows.front()[kKind] == "reset",
-                   .mark = *rows.front()[kEnvironment]};
+TenantChanges ChangesOf(const std::string& tenant, const Rows& rows) {
+  TenantChanges changes = {.reset = rows.front()[kKind] == "reset",
+                           .mark = *rows.front()[kEnvironment]};
   for (const Row& row : std::span(rows).subspan(1)) {
     const std::string& kind = *row[kKind];
     const Target target = {tenant, *row[kEnvironment]};
     if (kind == "gone") {
-      survey.gone.push_back(target.environment);
+      changes.gone.push_back(target.environment);
     } else if (kind == "session" || kind == "removed") {
-      survey.sessions[target.environment][*row[kSessionId]] =
+      changes.sessions[target.environment][*row[kSessionId]] =
           kind == "session" ? SessionOf(row, target, *row[kOwner]) : nullptr;
     } else {
-      survey.environments.push_back(
+      changes.environments.push_back(
           {EnvironmentOf(row, target), kind == "renewed"});
     }
   }
-  return survey;
+  return changes;
 }
 
 }  // namespace
@@ -122,7 +124,7 @@ v1::SessionOverview ReportedSession(std::span<const Cell> cells) {
   v1::AISessionReport last;
   last.set_session_id(*cells[kSessionId]);
   last.set_tool(*cells[kTool]);
-  last.set_event(Spelled(cells[kEvent], v1::AISessionEvent_MAX));
+  last.set_event(Spelled(cells[kEvent].value_or(""), v1::AISessionEvent_MAX));
   if (const auto code = Integer(cells[kExitCode])) last.set_exit_code(*code);
   last.set_exit_reason(*cells[kExitReason]);
 
@@ -216,19 +218,19 @@ void PostgresStore::Remove(const Target& target, const std::string& session_id,
       });
 }
 
-void PostgresStore::SurveySince(const std::string& tenant,
+void PostgresStore::ReadChanges(const std::string& tenant,
                                 const std::string& mark, bool every_environment,
-                                Callback<Survey> done) {
+                                Callback<TenantChanges> done) {
   static const std::string kSql = absl::StrCat(
       kSelectSession,
       ", kind, type, heard_at, silent_since, age, encode(overview, 'hex') "
-      "FROM erun_status.survey_changes($1, $2, $3)");
+      "FROM erun_status.read_changes($1, $2, $3)");
   database_.Run(
       tenant, {kSql, {tenant, NullIfEmpty(mark), Boolean(every_environment)}},
       [tenant,
        done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
         if (!rows.ok()) return done(rows.status());
-        done(SurveyOf(tenant, *rows));
+        done(ChangesOf(tenant, *rows));
       });
 }
 

@@ -14,19 +14,19 @@
 
 namespace erun::status::postgres {
 
-// What has changed in a tenant since the survey before, to be applied in the
+// What has changed in a tenant since it was last read, to be applied in the
 // order of its members.
-struct Survey {
+struct TenantChanges {
   struct Environment {
     v1::EnvironmentOverview overview;  // Without its sessions.
-    bool renewed;  // Whether it has no sessions but those of this survey.
+    bool renewed;  // Whether it has no sessions but those given here.
   };
 
-  bool reset = false;  // Whether this voids all surveys before it.
+  bool reset = false;  // Whether this voids all that was read before.
   std::vector<std::string> gone;
   std::vector<Environment> environments;
   std::map<std::string, SessionSet::Edits> sessions;  // By environment.
-  std::string mark;                                   // For the next survey.
+  std::string mark;                                   // For the next read.
 };
 
 // AI sessions in PostgreSQL, both reported and published. Each call is one
@@ -47,10 +47,11 @@ class PostgresStore final : public SessionStore {
   void Remove(const Target& target, const std::string& session_id,
               Callback<bool> done) override;
 
-  // Gives what has changed since a survey's mark, or everything for an empty
-  // one. A heartbeat is no change; `every_environment` gives them all even so.
-  void SurveySince(const std::string& tenant, const std::string& mark,
-                   bool every_environment, Callback<Survey> done);
+  // Gives what has changed since an earlier read's mark, or everything for an
+  // empty one. A heartbeat is no change; `every_environment` gives them all
+  // even so.
+  void ReadChanges(const std::string& tenant, const std::string& mark,
+                   bool every_environment, Callback<TenantChanges> done);
 
  private:
   void Read(const Target& target, const Cell& session_id,

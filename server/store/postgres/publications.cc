@@ -9,6 +9,7 @@
 #include "proto/runtime/json_writer.h"
 #include "server/base/proto_time.h"
 #include "server/store/postgres/values.h"
+#include "server/store/spelled.h"
 
 namespace erun::status::postgres {
 namespace {
@@ -139,25 +140,27 @@ void Publications::Read(const Target& target, Callback<LastWord> done) {
     kSkew,
     kStatus,
   };
-  database_.Run(
-      target.tenant,
-      {"SELECT environment, type, silent_since, heard_at, age, skew, "
-       "encode(status, 'hex') FROM erun_status.read_status($1, $2)",
-       {target.tenant, target.environment}},
-      [tenant = target.tenant,
-       done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
-        if (!rows.ok()) return done(rows.status());
-        if (rows->empty()) return done(NoSuchEnvironment());
-        const Row& row = rows->front();
-        LastWord word = {.target = {std::move(tenant), *row[kName]},
-                         .type = Spelled(row[kType], v1::EnvironmentType_MAX),
-                         .heard_at = TimeOf(row[kHeardAt]),
-                         .age = DurationOf(row[kAge]),
-                         .skew = DurationOf(row[kSkew])};
-        if (!ParseHex(row[kStatus], word.status.emplace())) word.status.reset();
-        if (row[kSilentSince]) word.silent_since = TimeOf(row[kSilentSince]);
-        done(std::move(word));
-      });
+  database_.Run(target.tenant,
+                {"SELECT environment, type, silent_since, heard_at, age, skew, "
+                 "encode(status, 'hex') FROM erun_status.read_status($1, $2)",
+                 {target.tenant, target.environment}},
+                [tenant = target.tenant, done = std::move(done)](
+                    const absl::StatusOr<Rows>& rows) mutable {
+                  if (!rows.ok()) return done(rows.status());
+                  if (rows->empty()) return done(NoSuchEnvironment());
+                  const Row& row = rows->front();
+                  LastWord word = {.target = {std::move(tenant), *row[kName]},
+                                   .type = Spelled(row[kType].value_or(""),
+                                                   v1::EnvironmentType_MAX),
+                                   .heard_at = TimeOf(row[kHeardAt]),
+                                   .age = DurationOf(row[kAge]),
+                                   .skew = DurationOf(row[kSkew])};
+                  if (!ParseHex(row[kStatus], word.status.emplace()))
+                    word.status.reset();
+                  if (row[kSilentSince])
+                    word.silent_since = TimeOf(row[kSilentSince]);
+                  done(std::move(word));
+                });
 }
 
 }  // namespace erun::status::postgres

@@ -10,6 +10,7 @@
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
 #include "server/store/postgres/values.h"
+#include "server/store/spelled.h"
 
 namespace erun::status::postgres {
 namespace {
@@ -39,7 +40,8 @@ v1::RegisteredEnvironment EnvironmentOf(const Row& row) {
   environment.set_environment_id(*row[kId]);
   environment.set_tenant_id(*row[kTenant]);
   environment.set_name(*row[kName]);
-  environment.set_type(Spelled(row[kType], v1::EnvironmentType_MAX));
+  environment.set_type(
+      Spelled(row[kType].value_or(""), v1::EnvironmentType_MAX));
   environment.set_kubernetes_context(*row[kKubernetesContext]);
   environment.set_context_id(*row[kContextId]);
   environment.set_runtime_version(*row[kRuntimeVersion]);

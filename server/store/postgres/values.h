@@ -59,15 +59,6 @@ inline std::string Interval(absl::Duration duration) {
       absl::ToDoubleSeconds(std::min(duration, absl::Hours(24) * 365 * 50)));
 }
 
-// Returns the enum value that is stored as its JSON spelling. `last` is the
-// enum's _MAX.
-template <typename Enum>
-Enum Spelled(const Cell& cell, Enum last) {
-  int value = last;
-  while (value > 0 && Spelling(static_cast<Enum>(value)) != cell) --value;
-  return static_cast<Enum>(value);
-}
-
 }  // namespace erun::status::postgres
 
 #endif  // SERVER_STORE_POSTGRES_VALUES_H_

@@ -3,7 +3,7 @@
 -- In the order that requests take them, so that this cannot deadlock with one.
 LOCK TABLE erun_status.environments, erun_status.ai_sessions;
 
--- A column named `changed` holds the transaction that last wrote its row. That is how a survey
+-- A column named `changed` holds the transaction that last wrote its row. That is how a watch
 -- finds what is new, with no counter for writers to queue on.
 CREATE FUNCTION erun_status.this_transaction() RETURNS bigint LANGUAGE sql
 AS $$ SELECT pg_current_xact_id()::text::bigint $$;

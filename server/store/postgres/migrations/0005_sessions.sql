@@ -145,7 +145,7 @@ END $$;
 CREATE TRIGGER note_removed AFTER DELETE ON erun_status.edges
   FOR EACH ROW EXECUTE FUNCTION erun_status.note_removed_edge();
 
--- What a survey saw. The next one reads the rows of the transactions that its snapshot did not.
+-- What a read of changes saw. The next one reads the rows of the transactions that its snapshot did not.
 CREATE TYPE erun_status.mark AS (
   -- Differs after a restart or a restore, when transactions' numbers may mean something else.
   era text,
@@ -154,7 +154,7 @@ CREATE TYPE erun_status.mark AS (
 );
 
 -- `kind` says what a row is. They come in this order:
---   reset, mark  the first; `environment` is the mark to pass next time. A reset voids earlier surveys
+--   reset, mark  the first; `environment` is the mark to pass next time. A reset voids earlier reads
 --   gone         an environment that was deleted
 --   renewed      an environment, all of whose sessions follow
 --   environment  an environment, whose sessions stay
@@ -247,7 +247,7 @@ END $$;
 
 -- Gives what has changed in a tenant since a mark, or everything for null. A heartbeat is no change,
 -- so a caller that wants to know when each environment was last heard asks for every one.
-CREATE FUNCTION erun_status.survey_changes(in_tenant text, in_mark text, in_every_environment boolean)
+CREATE FUNCTION erun_status.read_changes(in_tenant text, in_mark text, in_every_environment boolean)
 RETURNS SETOF erun_status.change LANGUAGE plpgsql AS $$
 DECLARE
   entered text := erun_status.enter(in_tenant);
