@@ -78,6 +78,7 @@ TEST(PoolTest, AHungLaneOrSubjectHoldsUpNoOther) {
   release.count_down();
 }
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the set holds it.
 const int& Itself(const int& number) { return number; }
 
 TEST(SharedSetTest, AgreesWithAMapAndItsDiffLeadsFromVersionToVersion) {

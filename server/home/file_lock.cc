@@ -47,6 +47,7 @@ FileLock::FileLock(const std::string& root, const std::string& name,
 std::optional<FileLock> FileLock::Try(const std::string& root,
                                       const std::string& name,
                                       std::chrono::nanoseconds patience) {
+  const std::string path = root + '/' + name;
   FileLock lock;
   lock.root_ = root;
   lock.number_ = Digest(name);
@@ -56,7 +57,7 @@ std::optional<FileLock> FileLock::Try(const std::string& root,
   for (microseconds pause(50);
        !lock.locks_ || !TryLockByte(lock.locks_.get(), lock.number_);
        pause = std::min(pause * 2, microseconds(1000))) {
-    if (errno != EAGAIN) ThrowErrno("write", root + '/' + name);
+    if (errno != EAGAIN) ThrowErrno("write", path);
     if (steady_clock::now() >= deadline) return std::nullopt;
     std::this_thread::sleep_for(pause);
   }

@@ -109,7 +109,7 @@ class FileSessionStore::Cache {
       sessions = sessions_;
     }
     SessionSet::Edits edits;
-    const absl::Status scanned =
+    absl::Status scanned =
         scan_.ForEachChange([&](const SessionScan::Change& change) {
           edits[change.id] = ForList(change);
         });

@@ -157,7 +157,8 @@ class RunningUplink final : public Uplink {
   // customer's environments never reach another's.
   void Choose() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     std::set<Target> chosen;
-    const auto offer = [&](const Target& target) {
+    const auto offer = [&](const Target& target) ABSL_EXCLUSIVE_LOCKS_REQUIRED(
+                           mutex_) {
       if (served_.Shows(target) && (grant_->environment.empty() ||
                                     grant_->environment == NameOf(target))) {
         chosen.insert(target);

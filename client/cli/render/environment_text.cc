@@ -272,10 +272,9 @@ std::string IdleText(const v1::IdleStatus& idle, const Terminal& terminal) {
 std::string ReadModelText(const v1::EnvironmentReadModel& model,
                           const Terminal& terminal) {
   const bool unknown = model.state() == v1::LIFECYCLE_STATE_UNKNOWN;
-  const std::string title =
-      Title(model.tenant(), model.environment().name(), model.state(),
-            terminal) +
-      (unknown ? "`erun-status explain` says why.\n" : "");
+  std::string title = Title(model.tenant(), model.environment().name(),
+                            model.state(), terminal) +
+                      (unknown ? "`erun-status explain` says why.\n" : "");
   // A hosted server has nothing more until an edge publishes the environment.
   if (!model.has_idle()) return title;
   return Paragraphs(

@@ -227,7 +227,7 @@ absl::StatusOr<HookReport> Run(
 
 absl::StatusOr<HookReport> InstallHooks(const Agent& agent,
                                         const HookOptions& options) {
-  const absl::Status usable =
+  absl::Status usable =
       Attempt([&] { CheckTarget(LocalTarget(options.target)); });
   if (!usable.ok()) return usable;
   const absl::StatusOr<std::string> program = FindHookProgram();

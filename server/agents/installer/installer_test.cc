@@ -125,9 +125,10 @@ TEST(ParseTomlTest, FindsASettingHoweverItIsSpelled) {
        {"[features]\nhooks = false", "\ufefffeatures.hooks=false # why\r\n",
         "[ 'features' ] # [x]\n\"ho\\u006fks\" = false",
         "features = { a = [1, [2], {b = 3},], hooks = false }",
-        "a = \"\"\"\n[x]\n\\\"\"\"\"\"\"\nb = '''\\'''\nc = ''\nd = 1979-05-27 "
-        "07:32:00\n"
-        "[[e]]\nf = [\n # ]\n ']',\n]\n[features]\nhooks = false"}) {
+        ("a = \"\"\"\n[x]\n\\\"\"\"\"\"\"\nb = '''\\'''\nc = ''\nd = "
+         "1979-05-27 "
+         "07:32:00\n"
+         "[[e]]\nf = [\n # ]\n ']',\n]\n[features]\nhooks = false")}) {
     absl::StatusOr<SettingValues> values = ParseToml(text);
     ASSERT_TRUE(values.ok()) << text << values.status();
     EXPECT_EQ(((*values)[{"features", "hooks"}]), off) << text;
