@@ -94,17 +94,6 @@ LIBRARIES = {
         ["-lbenchmark"],
         [],
     ),
-    "boost_process": (
-        [
-            "-lboost_process",
-            "-lboost_filesystem",
-        ],
-        [],
-    ),
-    "boost_url": (
-        ["-lboost_url"],
-        [],
-    ),
     "curl": (
         ["-lcurl"],
         [],
@@ -139,11 +128,8 @@ LIBRARIES = {
         ],
         [],
     ),
-    "pqxx": (
-        [
-            "-lpqxx",
-            "-lpq",
-        ],
+    "pq": (
+        ["-lpq"],
         [],
     ),
     "prometheus": (

@@ -1,8 +1,27 @@
 """Shorthand for the project's C++ layout: foo.h, foo.cc and foo_test.cc."""
 
+# These know nothing of the service's protos: the hook or the plugin links them.
+_BELOW_PROTOS = [
+    "client/hook",
+    "proto/plugin",
+    "proto/runtime",
+    "server/agents",
+    "server/agents/tools",
+    "server/base",
+    "server/home",
+    "server/platform",
+]
+
+def cc_sources(name, copts = [], deps = [], **kwargs):
+    """A cc_library that uses the precompiled header, where its package may."""
+    if native.package_name() not in _BELOW_PROTOS:
+        copts = copts + ["-include", "bazel/common.h"]
+        deps = deps + ["//bazel:common"]
+    native.cc_library(name = name, copts = copts, deps = deps, **kwargs)
+
 def cc_module(name, **kwargs):
     """A library made of NAME.h and, where it exists, NAME.cc."""
-    native.cc_library(
+    cc_sources(
         name = name,
         hdrs = [name + ".h"],
         srcs = native.glob([name + ".cc"], allow_empty = True),
@@ -16,7 +35,7 @@ def cc_unit_test(name, deps, **kwargs):
         size = "small",
         srcs = [name + ".cc"],
         # Test code is not worth the optimiser's time.
-        copts = ["-O0"],
-        deps = deps + ["@conda//:gtest_main"],
+        copts = ["-O0", "-include", "bazel/testing.h"],
+        deps = deps + ["//bazel:testing", "@conda//:gtest_main"],
         **kwargs
     )

@@ -1,6 +1,7 @@
 #include "server/flags.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
 #include <optional>
 
@@ -8,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/base/text.h"
 #include "server/base/version.h"
+#include "server/flag_variables.h"
 #include "server/resolve/duration.h"
 
 namespace erun::status {
@@ -143,12 +145,10 @@ void AddHosted(CLI::App& app, HostedOptions& hosted) {
   app.option_defaults()->group("Hosted mode (PostgreSQL)");
   app.add_option("--database-url", hosted.database_url,
                  "Serve many tenants' environments from this database")
-      ->type_name("URL")
-      ->envname("ERUN_STATUS_DATABASE_URL");
+      ->type_name("URL");
   app.add_option("--database-listen-url", hosted.listen_url,
                  "Where to LISTEN, if --database-url is a transaction pooler's")
-      ->type_name("URL")
-      ->envname("ERUN_STATUS_DATABASE_LISTEN_URL");
+      ->type_name("URL");
   app.add_option("--database-connections", hosted.connections,
                  "The size of the connection pool")
       ->check(CLI::Range(1, 1000).description(""))
@@ -169,6 +169,21 @@ void AddSessions(CLI::App& app, absl::Duration& keep_ended) {
   app.get_option("--keep-ended")->default_str("");
 }
 
+// Adds what the variables stand for, and returns the flags that they set.
+std::vector<std::string> AddVariables(const CLI::App& app,
+                                      std::vector<std::string>& arguments) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr() || option == app.get_version_ptr())
+      continue;
+    const std::vector<std::string> added = ArgumentsFromVariable(
+        option->get_name(), option->get_items_expected_max() > 1, arguments);
+    if (!added.empty()) flags.push_back(option->get_name());
+    arguments.insert(arguments.begin(), added.begin(), added.end());
+  }
+  return flags;
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
@@ -177,11 +192,17 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       "Tells what a development environment and its AI agents are doing, over "
       "gRPC, JSON and MCP.",
       "erun-statusd");
-  app.set_version_flag("--version", absl::StrCat("erun-statusd ", kVersion));
+  app.set_version_flag("--version", VersionLine("erun-statusd"));
   const CLI::App* migrate =
       app.add_subcommand("migrate",
                          "Bring the database's schema up to date, then exit")
           ->fallthrough();
+  app.footer(
+      "Each flag may come from a variable instead: --tls-cert from "
+      "ERUN_STATUS_TLS_CERT.");
+  app.add_option("--log-format", flags.log_format, "How to write the log")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->capture_default_str();
   AddListening(app, flags);
   AddAccess(app, flags);
   AddEdge(app, flags.edge);
@@ -189,8 +210,11 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   AddHosted(app, flags.hosted);
   AddSessions(app, flags.edge.keep_ended);
   AddEvents(app, flags.events);
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  const std::vector<std::string> from_variables = AddVariables(app, arguments);
+  std::ranges::reverse(arguments);  // As CLI11 takes them.
   try {
-    app.parse(argc, argv);
+    app.parse(arguments);
     flags.migrate = migrate->parsed();
     if (flags.migrate && !flags.is_hosted()) {
       throw CLI::RequiredError("--database-url");
@@ -213,7 +237,13 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       std::cerr << "A database's URL goes after --database-url\n";
       return 2;
     }
-    return app.exit(error) == 0 ? 0 : 2;
+    if (app.exit(error) == 0) return 0;
+    for (const std::string& flag : from_variables) {
+      if (absl::StrContains(error.what(), flag)) {
+        std::cerr << flag << " was set by " << VariableOf(flag) << '\n';
+      }
+    }
+    return 2;
   }
   Target& bound = flags.edge.bound;
   bound = {std::string(Trim(bound.tenant)),

@@ -19,6 +19,7 @@ struct Flags {
   bool migrate = false;  // Instead of serving.
   std::string grpc_listen = "127.0.0.1:7410";
   std::string http_listen = "127.0.0.1:7411";
+  std::string log_format = "text";
   std::string tls_cert;
   std::string tls_key;
   bool allow_unauthenticated = false;

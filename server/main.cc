@@ -16,12 +16,9 @@
 #include "absl/strings/str_cat.h"
 #include "server/agents/reaper.h"
 #include "server/auth/jwt_authenticator.h"
-#include "server/base/attempt.h"
 #include "server/base/bundled_files.h"
-#include "server/base/file.h"
 #include "server/base/log.h"
 #include "server/base/loopback.h"
-#include "server/base/text.h"
 #include "server/flags.h"
 #include "server/platform/memory.h"
 #include "server/service/edge/edge_backend.h"
@@ -35,10 +32,6 @@
 namespace erun::status {
 namespace {
 
-absl::StatusOr<std::string> ReadPem(const std::string& path) {
-  return Attempt([&] { return *ReadFile(path, {.named_by_user = true}); });
-}
-
 // Returns how many connections each of the two listeners may hold. A third of
 // the descriptors stay free, so that clients cannot starve files and children.
 size_t ConnectionLimit() {
@@ -50,7 +43,8 @@ size_t ConnectionLimit() {
 }
 
 absl::StatusOr<Listener> MakeListener(std::string_view flag,
-                                      std::string_view text, const Flags& flags,
+                                      std::string_view text,
+                                      const TlsIdentity* tls,
                                       bool loopback_only) {
   const absl::StatusOr<Address> address = Address::Parse(text);
   if (!address.ok()) {
@@ -64,15 +58,13 @@ absl::StatusOr<Listener> MakeListener(std::string_view flag,
         "--trusted-issuer, "
         "or --allow-unauthenticated to let anyone read and report"));
   }
-  Listener listener = {.address = *address,
-                       .max_connections = ConnectionLimit()};
-  if (flags.tls_cert.empty() && flags.tls_key.empty()) return listener;
-  const absl::StatusOr<std::string> certificates = ReadPem(flags.tls_cert);
-  if (!certificates.ok()) return certificates.status();
-  const absl::StatusOr<std::string> key = ReadPem(flags.tls_key);
-  if (!key.ok()) return key.status();
-  listener.tls = {*certificates, *key};
-  return listener;
+  return Listener{*address, tls, ConnectionLimit()};
+}
+
+// Gives null for clear text.
+absl::StatusOr<std::unique_ptr<TlsIdentity>> LoadTls(const Flags& flags) {
+  if (flags.tls_cert.empty() && flags.tls_key.empty()) return nullptr;
+  return TlsIdentity::Load(flags.tls_cert, flags.tls_key);
 }
 
 absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Flags& flags,
@@ -99,11 +91,11 @@ absl::StatusOr<std::unique_ptr<Uplink>> StartUplink(UplinkOptions options,
 
 absl::Status Serve(const Flags& flags) {
   // Blocked before any thread starts, so that only this one takes them.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGTERM);
-  sigaddset(&stop_signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP})
+    sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   MemoryTrimmer trimmer;
 
@@ -118,11 +110,13 @@ absl::Status Serve(const Flags& flags) {
         "--environment");
   }
   const bool loopback_only = !authenticated && !flags.allow_unauthenticated;
-  const auto grpc_listener =
-      MakeListener("--grpc-listen", flags.grpc_listen, flags, loopback_only);
+  const auto tls = LoadTls(flags);
+  if (!tls.ok()) return tls.status();
+  const auto grpc_listener = MakeListener("--grpc-listen", flags.grpc_listen,
+                                          tls->get(), loopback_only);
   if (!grpc_listener.ok()) return grpc_listener.status();
-  const auto http_listener =
-      MakeListener("--http-listen", flags.http_listen, flags, loopback_only);
+  const auto http_listener = MakeListener("--http-listen", flags.http_listen,
+                                          tls->get(), loopback_only);
   if (!http_listener.ok()) return http_listener.status();
 
   Telemetry telemetry;
@@ -136,12 +130,11 @@ absl::Status Serve(const Flags& flags) {
                                    *backlog};
   Site site(application, {loopback_only, flags.allowed_origins});
 
-  // HTTP first, since its errors about a certificate are the clearer.
   const auto http = HttpServer::Start(*http_listener, site, *backlog);
   if (!http.ok()) return http.status();
   (*authenticator)
       ->ServeMcpAt((*http)->address().ip, (*http)->address().port,
-                   http_listener->tls.has_value());
+                   *tls != nullptr);
   const auto grpc = GrpcServer::Start(*grpc_listener, application);
   // The calls in flight must complete before their servers go.
   const absl::Cleanup stop = [&] {
@@ -167,7 +160,10 @@ absl::Status Serve(const Flags& flags) {
             << " http=" << (*http)->address().ToString() << '\n'
             << std::flush;
   constexpr timespec kTidyPeriod = {.tv_sec = 2};
-  while (sigtimedwait(&stop_signals, nullptr, &kTidyPeriod) < 0) {
+  while (true) {
+    const int signal = sigtimedwait(&signals, nullptr, &kTidyPeriod);
+    if (signal == SIGTERM || signal == SIGINT) break;
+    if (*tls) (*tls)->Reload(/*asked=*/signal == SIGHUP);
     service.Tidy();
     trimmer.Trim();
   }
@@ -193,9 +189,10 @@ int main(int argc, char** argv) {
       status::ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
   const auto& flags = std::get<status::Flags>(parsed);
+  if (flags.log_format == "json") status::LogAsJson();
   const absl::Status outcome =
       flags.migrate ? status::RunMigrations(flags) : status::Serve(flags);
   if (outcome.ok()) return 0;
-  std::cerr << "erun-statusd: " << status::Printable(outcome.message()) << '\n';
+  status::LogFailure("erun-statusd", outcome.message());
   return 1;
 }

@@ -255,7 +255,7 @@ int Run(const Commands& commands, std::vector<std::string> arguments) {
   absl::Status status = parser.Parse(std::move(arguments), invocation);
   const Command& command = parser.command();
   if (parser.wants_version()) {
-    std::cout << "erun-status " << kVersion << '\n';
+    std::cout << VersionLine("erun-status") << '\n';
   } else if (!status.ok()) {
     return Fail(Invalid(absl::StrCat(status.message(), " (see `",
                                      FullName(command), " --help`)")));

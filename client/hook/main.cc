@@ -87,7 +87,7 @@ void Record(std::span<char*> words) {
 void Main(std::span<char*> words) {
   const std::string_view only = words.size() == 1 ? words[0] : "";
   if (only == "--version") {
-    printf("erun-status-hook %s\n", std::string(kVersion).c_str());
+    puts(VersionLine("erun-status-hook").c_str());
   } else if (only == "--help" || only == "-h") {
     fputs(kUsage, stdout);
   } else {

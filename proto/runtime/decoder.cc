@@ -1,9 +1,9 @@
 #include "proto/runtime/decoder.h"
 
-#include <simdjson.h>
 #include <utf8_range.h>
 
 #include <algorithm>
+#include <boost/json/parser.hpp>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -17,6 +17,7 @@
 #include "absl/time/time.h"
 #include "erun/json/v1/options.pb.h"
 #include "google/protobuf/duration.pb.h"
+#include "proto/runtime/json_value.h"
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
 
@@ -25,7 +26,6 @@ namespace {
 
 namespace pb = google::protobuf;
 using Field = pb::FieldDescriptor;
-using simdjson::dom::element;
 
 absl::Status MustBe(std::string_view name, std::string_view what) {
   return absl::InvalidArgumentError(absl::StrCat(name, " must be ", what));
@@ -97,21 +97,21 @@ class Slot {
   std::string name_;
 };
 
-std::optional<int64_t> Integer(element value) {
-  if (value.is_int64()) return value.get_int64().value_unsafe();
+std::optional<int64_t> Integer(const Value& value) {
+  if (value.is_int64()) return value.get_int64();
   // To JSON Schema, 1.0 is an integer.
-  const double number = value.is_double() ? value.get_double().value() : NAN;
+  const double number = value.is_double() ? value.get_double() : NAN;
   if (std::abs(number) < 0x1p53 && number == std::trunc(number)) return number;
   return std::nullopt;
 }
 
-absl::Status DecodeTime(element value, const Slot& slot) {
+absl::Status DecodeTime(const Value& value, const Slot& slot) {
   const absl::Time zero = absl::FromUnixSeconds(-62135596800);
   const absl::Time end = absl::FromUnixSeconds(253402300800);  // Year 10000.
-  std::string_view text;
   absl::Time time;
-  if (value.get(text) != simdjson::SUCCESS ||
-      !absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) ||
+  if (!value.is_string() ||
+      !absl::ParseTime(absl::RFC3339_full, value.get_string(), &time,
+                       nullptr) ||
       time < zero || time >= end) {
     return MustBe(slot.name(), "an RFC 3339 time");
   }
@@ -122,7 +122,7 @@ absl::Status DecodeTime(element value, const Slot& slot) {
   return absl::OkStatus();
 }
 
-absl::Status DecodeNanoseconds(element value, const Slot& slot) {
+absl::Status DecodeNanoseconds(const Value& value, const Slot& slot) {
   const std::optional<int64_t> nanos = Integer(value);
   if (!nanos) return MustBe(slot.name(), "a number of nanoseconds");
   auto* duration = pb::DownCastMessage<pb::Duration>(slot.MutableMessage());
@@ -147,19 +147,21 @@ const Field* FindField(const pb::Descriptor& type, std::string_view key,
   return nullptr;
 }
 
-absl::Status DecodeObject(element value, pb::Message* message,
+absl::Status DecodeObject(const Value& value, pb::Message* message,
                           const std::string& name, Source source);
 
-absl::Status DecodeValue(element value, const Slot& slot, Source source) {
+absl::Status DecodeValue(const Value& value, const Slot& slot, Source source) {
   if (value.is_null()) return absl::OkStatus();
   switch (slot.field().cpp_type()) {
     case Field::CPPTYPE_BOOL:
       if (!value.is_bool()) return MustBe(slot.name(), "true or false");
-      slot.SetBool(value.get_bool().value());
+      slot.SetBool(value.get_bool());
       return absl::OkStatus();
     case Field::CPPTYPE_DOUBLE:
-      if (!value.is_number()) return MustBe(slot.name(), "a number");
-      slot.SetDouble(value.get_double().value());
+      if (!value.is_number() || !std::isfinite(value.to_number<double>())) {
+        return MustBe(slot.name(), "a number");
+      }
+      slot.SetDouble(value.to_number<double>());
       return absl::OkStatus();
     case Field::CPPTYPE_INT32:
     case Field::CPPTYPE_INT64:
@@ -167,7 +169,7 @@ absl::Status DecodeValue(element value, const Slot& slot, Source source) {
     case Field::CPPTYPE_STRING:
     case Field::CPPTYPE_ENUM:
       if (!value.is_string()) return MustBe(slot.name(), "a string");
-      return slot.SetText(value.get_string().value());
+      return slot.SetText(value.get_string());
     case Field::CPPTYPE_MESSAGE:
       switch (slot.field().message_type()->well_known_type()) {
         case pb::Descriptor::WELLKNOWNTYPE_TIMESTAMP:
@@ -183,27 +185,26 @@ absl::Status DecodeValue(element value, const Slot& slot, Source source) {
   }
 }
 
-absl::Status DecodeField(element value, const Slot& slot, Source source) {
+absl::Status DecodeField(const Value& value, const Slot& slot, Source source) {
   if (!slot.field().is_repeated() || value.is_null()) {
     return DecodeValue(value, slot, source);
   }
   absl::Status status;
   if (slot.field().is_map()) {
-    simdjson::dom::object entries;
-    if (value.get(entries)) return MustBe(slot.name(), "an object");
+    if (!value.is_object()) return MustBe(slot.name(), "an object");
     const pb::Descriptor& type = *slot.field().message_type();
-    for (const auto [key, item] : entries) {
+    for (const auto& item : value.get_object()) {
+      const std::string_view key = item.key();
       pb::Message* entry = slot.MutableMessage();
       const std::string name =
           absl::StrCat(slot.name(), ".", status::Quote(key));
       status.Update(Slot(entry, *type.map_key(), name).SetText(key));
       status.Update(
-          DecodeValue(item, {entry, *type.map_value(), name}, source));
+          DecodeValue(item.value(), {entry, *type.map_value(), name}, source));
     }
   } else {
-    simdjson::dom::array items;
-    if (value.get(items)) return MustBe(slot.name(), "an array");
-    for (const element item : items) {
+    if (!value.is_array()) return MustBe(slot.name(), "an array");
+    for (const Value& item : value.get_array()) {
       status.Update(DecodeValue(item, slot, source));
     }
   }
@@ -211,13 +212,13 @@ absl::Status DecodeField(element value, const Slot& slot, Source source) {
 }
 
 // `name` is the path of keys to `value`, and empty at the root.
-absl::Status DecodeObject(element value, pb::Message* message,
+absl::Status DecodeObject(const Value& value, pb::Message* message,
                           const std::string& name, Source source) {
-  simdjson::dom::object members;
-  if (value.get(members)) {
+  if (!value.is_object()) {
     return MustBe(name.empty() ? "the JSON" : name, "an object");
   }
-  for (const auto [key, member] : members) {
+  for (const auto& entry : value.get_object()) {
+    const std::string_view key = entry.key();
     const Field* field = FindField(*message->GetDescriptor(), key, source);
     if (field == nullptr && source == Source::kToolArguments) {
       return absl::InvalidArgumentError("unknown argument " +
@@ -226,48 +227,61 @@ absl::Status DecodeObject(element value, pb::Message* message,
     if (field == nullptr) continue;
     const Slot slot(message, *field,
                     absl::StrCat(name, name.empty() ? "" : ".", key));
-    if (absl::Status status = DecodeField(member, slot, source); !status.ok()) {
+    if (absl::Status status = DecodeField(entry.value(), slot, source);
+        !status.ok()) {
       return status;
     }
   }
   return absl::OkStatus();
 }
 
-std::string Describe(simdjson::error_code error) {
-  switch (error) {
-    case simdjson::EMPTY:
-      return "it is empty";
-    case simdjson::DEPTH_ERROR:
-      return absl::StrCat("it nests more than ", kMaxDepth, " deep");
-    case simdjson::TAPE_ERROR:
-      return "a bracket, comma, colon or quote is missing or out of place";
-    default:
-      // Less the code's name, which comes first.
-      const std::string_view message = simdjson::error_message(error);
-      return std::string(status::Trim(message.substr(message.find(':') + 1)));
+std::string Describe(std::string_view json, boost::system::error_code error) {
+  using Flaw = boost::json::error;
+  if (status::Trim(json).empty()) return "it is empty";
+  if (error == Flaw::too_deep) {
+    return absl::StrCat("it nests more than ", kMaxDepth, " deep");
   }
+  if (!utf8_range_IsValid(json.data(), json.size())) return "it is not UTF-8";
+  if (error == Flaw::syntax || error == Flaw::incomplete ||
+      error == Flaw::extra_data) {
+    return "a bracket, comma, colon or quote is missing or out of place";
+  }
+  return error.message();
 }
 
 }  // namespace
 
+absl::StatusOr<Value> Parse(std::string_view json, Source source) {
+  boost::json::parse_options options;
+  options.max_depth = kMaxDepth;
+  options.numbers = boost::json::number_precision::precise;
+  boost::json::parser parser({}, options);
+  boost::system::error_code error;
+  if (source == Source::kHttpBody) {
+    parser.write_some(json, error);
+  } else {
+    parser.write(json, error);
+  }
+  if (!error) return parser.release();
+  return absl::InvalidArgumentError("invalid JSON: " + Describe(json, error));
+}
+
+const Value& Member(const Value& object, std::string_view key) {
+  static const Value* const kNull = new Value();
+  const Value* member =
+      object.is_object() ? object.get_object().if_contains(key) : nullptr;
+  return member != nullptr ? *member : *kNull;
+}
+
+absl::Status DecodeParsed(const Value& json, pb::Message* message,
+                          Source source) {
+  return DecodeObject(json, message, "", source);
+}
+
 absl::Status Decode(std::string_view json, pb::Message* message,
                     Source source) {
-  const simdjson::padded_string padded(json);
-  simdjson::dom::parser parser;
-  parser.number_as_string(true);  // An unknown key may hold a huge integer.
-  element root;
-  simdjson::error_code error = parser.allocate(json.size(), kMaxDepth + 1);
-  if (!error) error = parser.parse(padded).get(root);
-  simdjson::dom::document_stream values;
-  if (error == simdjson::TAPE_ERROR && source == Source::kHttpBody &&
-      !parser.parse_many(padded, json.size()).get(values) &&
-      !(*values.begin()).get(root)) {
-    error = simdjson::SUCCESS;
-  }
-  if (error) {
-    return absl::InvalidArgumentError("invalid JSON: " + Describe(error));
-  }
-  return DecodeObject(root, message, "", source);
+  const absl::StatusOr<Value> root = Parse(json, source);
+  return root.ok() ? DecodeParsed(*root, message, source) : root.status();
 }
 
 absl::Status SetFromText(const Field& field, std::string_view text,

@@ -97,6 +97,7 @@ TEST(DecodeTest, NamesTheKeyAndTheFlaw) {
       {"{} {}", "invalid JSON: a bracket"},
       {"[]", "the JSON must be an object"},
       {"{\"ISBN\":\"\xff\"}", "UTF-8"},
+      {R"({"ISBN":"\ud800"})", "invalid JSON"},
       {R"({"ISBN":1})", "ISBN must be a string"},
       {R"({"onLoan":"yes"})", "onLoan must be true or false"},
       {R"({"floor":2147483648})", "floor must be a 32-bit integer"},

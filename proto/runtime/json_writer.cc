@@ -1,6 +1,5 @@
 #include "proto/runtime/json_writer.h"
 
-#include <emmintrin.h>
 #include <utf8_range.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <bit>
 #include <charconv>
 #include <chrono>
+#include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -24,20 +24,20 @@ constexpr std::array<bool, 256> kPlain = [] {
   return plain;
 }();
 
-// Returns how many leading bytes of `text` are plain, looking at 16 at a time.
+// Sixteen bytes at once. The compiler makes SSE2 or NEON of it.
+using Lanes = signed char __attribute__((vector_size(16)));
+
+// Returns how many leading bytes of `text` are plain.
 size_t PlainPrefix(std::string_view text) {
   size_t size = 0;
-  for (; size + 16 <= text.size(); size += 16) {
-    const __m128i bytes =
-        _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + size));
-    const auto is = [bytes](char c) {
-      return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c));
-    };
+  for (; size + sizeof(Lanes) <= text.size(); size += sizeof(Lanes)) {
+    Lanes bytes;
+    std::memcpy(&bytes, text.data() + size, sizeof bytes);
     // The comparison is signed, so it finds non-ASCII bytes too.
-    const unsigned special =
-        _mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) | is('"') |
-                          is('\\') | is('<') | is('>') | is('&'));
-    if (special != 0) return size + std::countr_zero(special);
+    const auto special = std::bit_cast<std::array<uint64_t, 2>>(
+        (bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes == '<') |
+        (bytes == '>') | (bytes == '&'));
+    if ((special[0] | special[1]) != 0) break;
   }
   while (size < text.size() && kPlain[static_cast<unsigned char>(text[size])]) {
     ++size;

@@ -56,6 +56,12 @@ std::optional<std::string> ReadFile(const std::string& path,
   return bytes;
 }
 
+bool IsExecutable(const std::string& path) {
+  struct stat info{};
+  return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
+         access(path.c_str(), X_OK) == 0;
+}
+
 std::string ReadOrEmpty(const std::string& path, const ReadOptions& options) {
   try {
     return ReadFile(path, options).value_or("");

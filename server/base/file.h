@@ -46,6 +46,9 @@ struct ReadOptions {
 std::optional<std::string> ReadFile(const std::string& path,
                                     const ReadOptions& options = {});
 
+// Whether this is a file that we may run.
+bool IsExecutable(const std::string& path);
+
 // For a file whose failure to be read says nothing, such as one in /proc.
 std::string ReadOrEmpty(const std::string& path,
                         const ReadOptions& options = {});

@@ -10,6 +10,13 @@ namespace erun::status {
 void LogInfo(std::string_view message);
 void LogWarning(std::string_view message);
 
+// Writes why the program ends: "PROGRAM: MESSAGE", or a line of JSON.
+void LogFailure(std::string_view program, std::string_view message);
+
+// From now on each line, gRPC's too, is an object with `time`, `level` and
+// `message`. Call it before any thread starts.
+void LogAsJson();
+
 }  // namespace erun::status
 
 #endif  // SERVER_BASE_LOG_H_

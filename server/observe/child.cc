@@ -1,27 +1,24 @@
 #include "server/observe/child.h"
 
-// The child only calls exec, so it needs no reactor of its own.
-#define BOOST_PROCESS_V2_DISABLE_NOTIFY_FORK
-
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <boost/asio/connect_pipe.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/readable_pipe.hpp>
-#include <boost/asio/writable_pipe.hpp>
-#include <boost/process/v2/environment.hpp>
-#include <boost/process/v2/process.hpp>
-#include <boost/process/v2/stdio.hpp>
+#include <cerrno>
 #include <csignal>
 #include <string>
 #include <string_view>
+#include <system_error>
+#include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "server/base/file.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
 #include "server/base/variable.h"
@@ -30,26 +27,42 @@
 namespace erun::status {
 namespace {
 
-namespace asio = boost::asio;
-namespace process = boost::process::v2;
-using boost::system::error_code;
 using End = Outcome::End;
 
 constexpr size_t kMaxOutputBytes = 1 << 20;
 
-// Collects one of a child's streams.
+void Check(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
+
+// Collects what a child writes to one descriptor.
 class Capture {
  public:
-  explicit Capture(asio::io_context& io) : source_(io), sink_(io) {
-    asio::connect_pipe(source_, sink_);
+  Capture() {
+    int ends[2];
+    Check(pipe2(ends, O_CLOEXEC) == 0);
+    source_ = Descriptor(ends[0]);
+    sink_ = Descriptor(ends[1]);
   }
 
-  int sink() { return sink_.native_handle(); }
+  // Negative once the stream has ended.
+  int source() const { return source_.get(); }
+  int sink() const { return sink_.get(); }
 
   // Call once the child has its own copy of the sink.
-  void Start() {
-    sink_.close();
-    Read();
+  void CloseSink() { sink_ = Descriptor(); }
+
+  // Reads on past the limit, or the child would block.
+  void Read() {
+    std::array<char, 16384> buffer;
+    const ssize_t size = read(source(), buffer.data(), buffer.size());
+    if (size <= 0) {
+      if (size == 0 || errno != EINTR) source_ = Descriptor();
+      return;
+    }
+    const size_t room = kMaxOutputBytes - bytes_.size();
+    bytes_.append(buffer.data(), std::min<size_t>(size, room));
+    cut_ = cut_ || static_cast<size_t>(size) > room;
   }
 
   std::string Text() const {
@@ -57,48 +70,62 @@ class Capture {
   }
 
  private:
-  // Reads on past the limit, or the child would block.
-  void Read() {
-    source_.async_read_some(
-        asio::buffer(buffer_), [this](error_code error, size_t size) {
-          const size_t room = kMaxOutputBytes - bytes_.size();
-          bytes_.append(buffer_.data(), std::min(size, room));
-          cut_ = cut_ || size > room;
-          if (!error) Read();
-        });
-  }
-
-  asio::readable_pipe source_;
-  asio::writable_pipe sink_;
-  std::array<char, 16384> buffer_;
+  Descriptor source_;
+  Descriptor sink_;
   std::string bytes_;
   bool cut_ = false;
 };
 
-// Runs between fork and exec.
-struct OwnGroup {
-  error_code on_exec_setup(process::posix::default_launcher&,
-                           const process::filesystem::path&,
-                           const char* const*) const {
-    // So that a credential helper that it starts can be killed with it.
-    setpgid(0, 0);
-    // Outside our group it would not get the terminal's interrupt.
-    DieWithParent();
-    signal(SIGPIPE, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
-    return {};
+// Runs after fork. If exec fails, its errno goes to `failure`.
+[[noreturn]] void Become(char* const* argv, int out, int err, int failure) {
+  // So that a credential helper that it starts can be killed with it.
+  setpgid(0, 0);
+  // Outside our group it would not get the terminal's interrupt.
+  DieWithParent();
+  signal(SIGPIPE, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  dup2(out, STDOUT_FILENO);
+  dup2(err, STDERR_FILENO);
+  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  CloseOthersOnExec();
+  execv(argv[0], argv);
+  const int error = errno;
+  _exit(write(failure, &error, sizeof error) > 0 ? 127 : 126);
+}
+
+// Returns the child's pid, which is also its group's, once it runs the program.
+pid_t Start(std::vector<std::string> words, int out, int err) {
+  std::vector<char*> argv;
+  argv.reserve(words.size() + 1);
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  Capture failure;
+  const pid_t pid = fork();
+  Check(pid >= 0);
+  if (pid == 0) Become(argv.data(), out, err, failure.sink());
+  failure.CloseSink();
+  int error = 0;
+  if (TEMP_FAILURE_RETRY(read(failure.source(), &error, sizeof error)) > 0) {
+    TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
+    throw std::system_error(error, std::generic_category());
   }
-};
+  return pid;
+}
 
 std::string FindProgram(const std::string& name) {
   const std::string variable =
       absl::StrCat("ERUN_", absl::AsciiStrToUpper(name), "_BIN");
   std::string program(Trim(Variable(variable.c_str())));
   if (program.find('/') != std::string::npos) return program;
-  return process::environment::find_executable(program.empty() ? name : program)
-      .string();
+  for (const std::string_view folder :
+       absl::StrSplit(Variable("PATH"), ':', absl::SkipEmpty())) {
+    std::string path =
+        absl::StrCat(folder, "/", program.empty() ? name : program);
+    if (IsExecutable(path)) return path;
+  }
+  return "";
 }
 
 Outcome Interrupted(const ChildLimits& limits) {
@@ -110,57 +137,50 @@ Outcome Interrupted(const ChildLimits& limits) {
       .failure = "no answer within " + absl::FormatDuration(limits.timeout)};
 }
 
-Outcome Exited(int status) {
-  if (WIFSIGNALED(status)) {
+Outcome Exited(const siginfo_t& end) {
+  if (end.si_code != CLD_EXITED) {
     return {.end = End::kAborted,
-            .failure = absl::StrCat("killed by signal ", WTERMSIG(status))};
+            .failure = absl::StrCat("killed by signal ", end.si_status)};
   }
-  if (WEXITSTATUS(status) == 0) return {};
+  if (end.si_status == 0) return {};
   return {.end = End::kFailed,
-          .failure = absl::StrCat("exit status ", WEXITSTATUS(status))};
+          .failure = absl::StrCat("exit status ", end.si_status)};
 }
 
 Outcome Run(const std::string& program, const Command& command,
             const ChildLimits& limits) {
-  asio::io_context io(1);
-  Capture out(io);
-  Capture err(io);
-  process::posix::default_launcher launcher;
-  errno = 0;  // After a failed exec, the launcher loops while this is EINTR.
-  bool reaped = false;
-  // However this ends, with a throw after the fork too.
-  absl::Cleanup reaper = [&launcher, &reaped] {
-    if (launcher.pid <= 0) return;
-    if (!reaped) kill(-launcher.pid, SIGKILL);
+  Capture out;
+  Capture err;
+  std::vector<std::string> words = command.arguments;
+  words.insert(words.begin(), program);
+  const pid_t pid = Start(std::move(words), out.sink(),
+                          command.merge_streams ? out.sink() : err.sink());
+  const absl::Cleanup reaper = [pid] {
+    kill(-pid, SIGKILL);
     // As a container's first process, we inherit its orphans too.
-    while (waitpid(-launcher.pid, nullptr, 0) > 0 || errno == EINTR) {
+    while (waitpid(-pid, nullptr, 0) > 0 || errno == EINTR) {
     }
   };
-  error_code error;
-  process::process child = launcher(
-      io.get_executor(), error, program, command.arguments,
-      process::process_stdio{nullptr, out.sink(),
-                             command.merge_streams ? out.sink() : err.sink()},
-      OwnGroup());
-  if (error) {
-    reaped = true;
-    throw boost::system::system_error(error);
+  out.CloseSink();
+  err.CloseSink();
+
+  siginfo_t end{};
+  while (!limits.stop.stop_requested() &&
+         limits.Left() > absl::ZeroDuration()) {
+    if (end.si_pid == 0) {
+      // It stays a zombie, so that no other group can take its number.
+      Check(waitid(P_PID, pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0);
+      // What it left behind would keep the pipes open.
+      if (end.si_pid != 0) kill(-pid, SIGKILL);
+    }
+    const bool drained = out.source() < 0 && err.source() < 0;
+    if (drained && end.si_pid != 0) break;
+    pollfd ready[] = {{out.source(), POLLIN}, {err.source(), POLLIN}};
+    poll(ready, 2, drained ? 2 : 50);
+    if (ready[0].revents != 0) out.Read();
+    if (ready[1].revents != 0) err.Read();
   }
-  out.Start();
-  err.Start();
-  child.async_wait([&](error_code failed, int) {
-    reaped = !failed;
-    // What it left behind would keep the pipes open.
-    kill(-launcher.pid, SIGKILL);
-  });
-  {
-    const std::stop_callback on_stop(limits.stop, [&io] { io.stop(); });
-    io.run_for(
-        absl::ToChronoMilliseconds(std::min(limits.Left(), absl::Hours(24))));
-  }
-  Outcome outcome =
-      reaped ? Exited(child.native_exit_code()) : Interrupted(limits);
-  child.detach();
+  Outcome outcome = end.si_pid != 0 ? Exited(end) : Interrupted(limits);
   outcome.out = out.Text();
   outcome.err = err.Text();
   return outcome;
@@ -179,7 +199,7 @@ Outcome RunChild(const Command& command, const ChildLimits& limits) {
   }
   try {
     return Run(program, command, limits);
-  } catch (const boost::system::system_error& error) {
+  } catch (const std::system_error& error) {
     return {.end = End::kAborted,
             .failure = ValidUtf8(absl::StrCat("cannot start ", program, ": ",
                                               error.code().message()))};

@@ -1,5 +1,7 @@
 #include "server/platform/process.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -78,6 +80,16 @@ std::string ProgramPath(int64_t pid) {
 std::string OwnProgramPath() { return ReadLink("/proc/self/exe"); }
 
 void DieWithParent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+void CloseOthersOnExec() {
+  DIR* open = opendir("/proc/self/fd");
+  if (open == nullptr) return;
+  while (const dirent* entry = readdir(open)) {
+    const auto number = static_cast<int>(strtol(entry->d_name, nullptr, 10));
+    if (number > STDERR_FILENO) fcntl(number, F_SETFD, FD_CLOEXEC);
+  }
+  closedir(open);
+}
 
 bool PidIsAlive(int64_t pid) {
   if (!PidExists(pid)) return false;

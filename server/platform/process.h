@@ -38,6 +38,9 @@ std::string OwnProgramPath();
 // Has the kernel kill this process when the thread that started it ends.
 void DieWithParent();
 
+// Has the next exec close every descriptor but the standard three.
+void CloseOthersOnExec();
+
 // Whether some process has this pid. A zombie does not count.
 bool PidIsAlive(int64_t pid);
 

@@ -8,11 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "server/transport/tls_identity.h"
 
 namespace erun::status {
 
@@ -30,15 +30,9 @@ struct Address {
   uint16_t port = 0;
 };
 
-// A certificate chain and its key, in PEM.
-struct TlsIdentity {
-  std::string certificates;
-  std::string key;
-};
-
 struct Listener {
   Address address;
-  std::optional<TlsIdentity> tls;
+  const TlsIdentity* tls = nullptr;  // Null for clear text.
   size_t max_connections = 0;
 };
 

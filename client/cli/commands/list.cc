@@ -10,6 +10,7 @@
 #include "client/cli/render/environment_text.h"
 #include "client/cli/render/print.h"
 #include "erun/status/v1/service.json.h"
+#include "server/base/repeated.h"
 
 namespace erun::status::cli {
 namespace {
@@ -24,11 +25,11 @@ absl::Status List(Invocation& in) {
   if (!status.ok()) return status;
 
   const Visibility shown = {in.target.tenant, in.target.environment};
-  erase_if(*listing.mutable_tenants(), [&](const v1::ListTenantResult& tenant) {
+  EraseIf(listing.mutable_tenants(), [&](const v1::ListTenantResult& tenant) {
     return !shown.ShowsTenant(tenant.name());
   });
   for (v1::ListTenantResult& tenant : *listing.mutable_tenants()) {
-    erase_if(*tenant.mutable_environments(), [&](const auto& environment) {
+    EraseIf(tenant.mutable_environments(), [&](const auto& environment) {
       return !shown.Shows({tenant.name(), environment.name()});
     });
   }

@@ -2,6 +2,7 @@
 
 #include "erun/status/v1/service.pb.h"
 #include "google/protobuf/repeated_ptr_field.h"
+#include "server/base/repeated.h"
 #include "server/base/target.h"
 
 namespace erun::status::cli {
@@ -19,8 +20,8 @@ Target TargetOf(const Part& part) {
 template <typename Part>
 void Keep(const Visibility& shown,
           google::protobuf::RepeatedPtrField<Part>* parts) {
-  google::protobuf::erase_if(
-      *parts, [&](const Part& part) { return !shown.Shows(TargetOf(part)); });
+  EraseIf(parts,
+          [&](const Part& part) { return !shown.Shows(TargetOf(part)); });
 }
 
 }  // namespace

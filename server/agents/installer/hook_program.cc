@@ -1,7 +1,5 @@
 #include "server/agents/installer/hook_program.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <system_error>
 #include <vector>
@@ -14,6 +12,7 @@
 #include "server/agents/installer/hook_command.h"
 #include "server/agents/installer/settings_file.h"
 #include "server/base/errors.h"
+#include "server/base/file.h"
 #include "server/base/variable.h"
 #include "server/home/paths.h"
 #include "server/platform/invoked_path.h"
@@ -94,11 +93,6 @@ bool NamesVersion(std::string_view path) {
     }
   }
   return false;
-}
-
-bool IsExecutable(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
 }
 
 }  // namespace erun::status::agents

@@ -27,8 +27,6 @@ bool ServesAsWell(std::string_view program, const std::string& found);
 // it.
 bool NamesVersion(std::string_view path);
 
-bool IsExecutable(const std::string& path);
-
 }  // namespace erun::status::agents
 
 #endif  // SERVER_AGENTS_INSTALLER_HOOK_PROGRAM_H_

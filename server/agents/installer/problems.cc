@@ -18,6 +18,7 @@
 #include "server/agents/installer/setting_values.h"
 #include "server/agents/installer/settings_file.h"
 #include "server/agents/installer/tool_version.h"
+#include "server/base/file.h"
 #include "server/base/text.h"
 #include "server/base/variable.h"
 

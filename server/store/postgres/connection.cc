@@ -4,17 +4,15 @@
 #include <libpq-fe.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
-#include <exception>
 #include <map>
-#include <pqxx/pqxx>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/base/file.h"
 
 namespace erun::status::postgres {
 namespace {
@@ -65,117 +63,118 @@ ErrorCode CodeOf(std::string_view sqlstate) {
   return sqlstate.empty() ? ErrorCode::kUnavailable : ErrorCode::kInternal;
 }
 
-// Returns what `work` does, or else what it throws.
-template <typename Work>
-auto Guarded(Work work) -> decltype(work()) {
-  try {
-    return work();
-  } catch (const pqxx::failure& failure) {
-    std::string message = failure.what();
-    absl::RemoveExtraAsciiWhitespace(&message);
-    // Before it are libpqxx's words about its own statement.
-    constexpr std::string_view kSeverity = "ERROR: ";
-    if (const size_t at = message.find(kSeverity); at != std::string::npos) {
-      message.erase(0, at + kSeverity.size());
-    }
-    return Error(CodeOf(failure.sqlstate()), message);
-  } catch (const std::exception& failure) {
-    return Error(ErrorCode::kInternal, failure.what());
-  }
+using Handle = std::unique_ptr<PGconn, decltype(&PQfinish)>;
+
+absl::Status Failure(const char* sqlstate, std::string message) {
+  absl::RemoveExtraAsciiWhitespace(&message);
+  return Error(CodeOf(sqlstate != nullptr ? sqlstate : ""), message);
 }
 
-Rows Copy(const pqxx::result& result) {
-  Rows rows;
-  rows.reserve(result.size());
-  for (const auto& source : result) {
-    Row& row = rows.emplace_back();
-    row.reserve(source.size());
-    for (const auto& field : source) {
-      row.emplace_back();
-      if (!field.is_null()) row.back().emplace(field.view());
+Rows Copy(const PGresult* result) {
+  Rows rows(PQntuples(result), Row(PQnfields(result)));
+  for (int row = 0; row < PQntuples(result); ++row) {
+    for (int column = 0; column < PQnfields(result); ++column) {
+      if (PQgetisnull(result, row, column)) continue;
+      rows[row][column].emplace(PQgetvalue(result, row, column),
+                                PQgetlength(result, row, column));
     }
   }
   return rows;
 }
 
-class PqxxConnection final : public Connection {
+class LibpqConnection final : public Connection {
  public:
-  explicit PqxxConnection(const Settings& settings)
-      : connection_(settings),
-        socket_(fcntl(connection_.sock(), F_DUPFD_CLOEXEC, 0)) {
+  LibpqConnection(Handle handle, Descriptor socket)
+      : handle_(std::move(handle)), socket_(std::move(socket)) {
     // An error's details would quote tenants' rows.
-    connection_.set_verbosity(pqxx::error_verbosity::terse);
-    connection_.set_notice_handler([](pqxx::zview) {});
+    PQsetErrorVerbosity(handle_.get(), PQERRORS_TERSE);
+    PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
   }
-  ~PqxxConnection() override { close(socket_); }
-
-  bool has_socket() const { return socket_ >= 0; }
 
   absl::StatusOr<Rows> Run(const Query& query) override {
-    return Guarded([&]() -> absl::StatusOr<Rows> {
-      pqxx::params parameters;
-      for (const std::optional<std::string>& value : query.parameters) {
-        if (!value) {
-          parameters.append();
-        } else if (absl::StrContains(*value, '\0')) {
-          // libpq would cut it short.
-          return Error(ErrorCode::kInvalidArgument, "a value holds a NUL");
-        } else {
-          parameters.append(pqxx::zview(*value));
-        }
+    std::vector<const char*> values;
+    for (const Cell& value : query.parameters) {
+      // libpq would cut it short.
+      if (value && absl::StrContains(*value, '\0')) {
+        return Error(ErrorCode::kInvalidArgument, "a value holds a NUL");
       }
-      const pqxx::prepped statement(Prepared(query.sql));
-      return Copy(
-          pqxx::nontransaction(connection_).exec(statement, parameters));
-    });
+      values.push_back(value ? value->c_str() : nullptr);
+    }
+    auto known = prepared_.find(query.sql);
+    if (known == prepared_.end()) {
+      std::string name = absl::StrCat("erun_status_", prepared_.size());
+      absl::StatusOr<Rows> prepared =
+          Take(PQprepare(handle_.get(), name.c_str(),
+                         std::string(query.sql).c_str(), 0, nullptr));
+      if (!prepared.ok()) return prepared;
+      known = prepared_.emplace(query.sql, std::move(name)).first;
+    }
+    return Take(PQexecPrepared(handle_.get(), known->second.c_str(),
+                               static_cast<int>(values.size()), values.data(),
+                               nullptr, nullptr, 0));
   }
 
   absl::StatusOr<Rows> RunScript(std::string_view sql) override {
-    return Guarded([&]() -> absl::StatusOr<Rows> {
-      return Copy(pqxx::nontransaction(connection_).exec(sql));
-    });
+    return Take(PQexec(handle_.get(), std::string(sql).c_str()));
   }
 
   absl::Status Listen(std::string_view channel,
                       std::function<void(std::string_view)> heard) override {
-    return Guarded([&] {
-      connection_.listen(channel, [heard](const pqxx::notification& note) {
-        heard(note.payload);
-      });
-      return absl::OkStatus();
-    });
+    heard_ = std::move(heard);
+    return RunScript(absl::StrCat("LISTEN ", channel)).status();
   }
 
   absl::Status Receive() override {
-    return Guarded([&] {
-      connection_.await_notification(1, 0);
-      return absl::OkStatus();
-    });
+    // Some may have come with a statement's result.
+    if (PassOnNotifications()) return absl::OkStatus();
+    pollfd ready = {socket_.get(), POLLIN};
+    poll(&ready, 1, 1000);
+    if (!PQconsumeInput(handle_.get())) {
+      return Failure(nullptr, PQerrorMessage(handle_.get()));
+    }
+    PassOnNotifications();
+    return absl::OkStatus();
   }
 
   bool IsLost() const override {
     // A server speaks unasked only to say goodbye.
-    pollfd ready = {socket_, POLLIN};
+    pollfd ready = {socket_.get(), POLLIN};
     return poll(&ready, 1, 0) != 0;
   }
 
-  void Sever() override { shutdown(socket_, SHUT_RDWR); }
+  void Sever() override { shutdown(socket_.get(), SHUT_RDWR); }
 
  private:
-  const std::string& Prepared(std::string_view sql) {
-    if (const auto known = prepared_.find(sql); known != prepared_.end()) {
-      return known->second;
+  // Frees the result, which is null if there was no reply.
+  absl::StatusOr<Rows> Take(PGresult* result) const {
+    const std::unique_ptr<PGresult, decltype(&PQclear)> owner(result, PQclear);
+    const ExecStatusType status = PQresultStatus(result);
+    if (status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK) {
+      return Copy(result);
     }
-    std::string name = absl::StrCat("erun_status_", prepared_.size());
-    connection_.prepare(name, std::string(sql));
-    return prepared_[sql] = std::move(name);
+    const char* message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    return Failure(
+        PQresultErrorField(result, PG_DIAG_SQLSTATE),
+        message != nullptr ? message : PQerrorMessage(handle_.get()));
   }
 
-  pqxx::connection connection_;
+  // Returns whether there were any.
+  bool PassOnNotifications() {
+    bool any = false;
+    while (PGnotify* note = PQnotifies(handle_.get())) {
+      heard_(note->extra);
+      PQfreemem(note);
+      any = true;
+    }
+    return any;
+  }
+
+  const Handle handle_;
   // Our own descriptor: libpq closes its one when it likes, and Sever() must
   // never meet that number reused.
-  const int socket_;
+  const Descriptor socket_;
   std::map<std::string_view, std::string> prepared_;
+  std::function<void(std::string_view)> heard_;
 };
 
 }  // namespace
@@ -184,11 +183,24 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(
     const std::string& url) {
   const absl::StatusOr<Settings> settings = ParseUrl(url);
   if (!settings.ok()) return settings.status();
-  return Guarded([&]() -> absl::StatusOr<std::unique_ptr<Connection>> {
-    auto connection = std::make_unique<PqxxConnection>(*settings);
-    if (connection->has_socket()) return connection;
+  std::vector<const char*> keys;
+  std::vector<const char*> values;
+  for (const auto& [key, value] : *settings) {
+    keys.push_back(key.c_str());
+    values.push_back(value.c_str());
+  }
+  keys.push_back(nullptr);
+  values.push_back(nullptr);
+  Handle handle(PQconnectdbParams(keys.data(), values.data(), 0), PQfinish);
+  if (PQstatus(handle.get()) != CONNECTION_OK) {
+    return Failure(nullptr, PQerrorMessage(handle.get()));
+  }
+  Descriptor socket(fcntl(PQsocket(handle.get()), F_DUPFD_CLOEXEC, 0));
+  if (!socket) {
     return Error(ErrorCode::kUnavailable, "no file descriptor is free");
-  });
+  }
+  return std::make_unique<LibpqConnection>(std::move(handle),
+                                           std::move(socket));
 }
 
 }  // namespace erun::status::postgres

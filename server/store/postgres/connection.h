@@ -1,4 +1,4 @@
-// One connection to PostgreSQL. Only connection.cc sees libpqxx.
+// One connection to PostgreSQL. Only connection.cc sees libpq.
 #ifndef SERVER_STORE_POSTGRES_CONNECTION_H_
 #define SERVER_STORE_POSTGRES_CONNECTION_H_
 

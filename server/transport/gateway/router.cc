@@ -1,12 +1,12 @@
 #include "server/transport/gateway/router.h"
 
 #include <algorithm>
-#include <boost/url/pct_string_view.hpp>
 #include <optional>
 #include <set>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -30,11 +30,20 @@ Segments Split(std::string_view path) {
 }
 
 std::optional<std::string> Unescape(std::string_view text, bool in_query) {
-  const auto escaped = boost::urls::make_pct_string_view(text);
-  if (!escaped) return std::nullopt;
-  boost::urls::encoding_opts options;
-  options.space_as_plus = in_query;
-  return escaped->decode(options);
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '%') {
+      plain += in_query && text[i] == '+' ? ' ' : text[i];
+      continue;
+    }
+    std::string byte;
+    if (!absl::HexStringToBytes(text.substr(i + 1, 2), &byte) || byte.empty()) {
+      return std::nullopt;
+    }
+    plain += byte;
+    i += 2;
+  }
+  return plain;
 }
 
 absl::Status Invalid(std::string_view message) {

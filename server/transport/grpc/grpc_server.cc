@@ -1,9 +1,11 @@
 #include "server/transport/grpc/grpc_server.h"
 
+#include <grpc/credentials.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <optional>
 #include <utility>
 
@@ -25,13 +27,35 @@ constexpr std::pair<const char*, int> kArguments[] = {
     {GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0},
 };
 
-std::shared_ptr<grpc::ServerCredentials> Credentials(const Listener& listener) {
-  if (!listener.tls) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions options;
-  options.pem_key_cert_pairs.push_back(
-      {listener.tls->key, listener.tls->certificates});
-  return grpc::SslServerCredentials(options);
-}
+// gRPC's own file watcher would take a certificate with the wrong key, and
+// knows nothing of SIGHUP. Its C core can ask us before each handshake instead.
+class FreshCredentials final : public grpc::ServerCredentials {
+ public:
+  // What gRPC was last given. It must outlive the server.
+  struct Source {
+    const TlsIdentity* identity = nullptr;
+    std::atomic<std::shared_ptr<const TlsIdentity::Pair>> given;
+  };
+
+  explicit FreshCredentials(Source& source)
+      : ServerCredentials(grpc_ssl_server_credentials_create_with_options(
+            grpc_ssl_server_credentials_create_options_using_config_fetcher(
+                GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE, Fetch, &source))) {}
+
+ private:
+  static grpc_ssl_certificate_config_reload_status Fetch(
+      void* data, grpc_ssl_server_certificate_config** config) {
+    Source& source = *static_cast<Source*>(data);
+    const auto pair = source.identity->Current();
+    if (source.given.exchange(pair) == pair) {
+      return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    }
+    const grpc_ssl_pem_key_cert_pair pem = {pair->key.c_str(),
+                                            pair->certificates.c_str()};
+    *config = grpc_ssl_server_certificate_config_create(nullptr, &pem, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+  }
+};
 
 // As in any gRPC server, 0.0.0.0 takes IPv6 too where the machine has it.
 absl::StatusOr<std::unique_ptr<Acceptor>> ListenOn(const Address& address) {
@@ -71,7 +95,11 @@ class RunningServer : public GrpcServer {
     for (const auto& [name, value] : kArguments) {
       builder.AddChannelArgument(name, value);
     }
-    builder.experimental().AddPassiveListener(Credentials(listener), intake_);
+    tls_.identity = listener.tls;
+    builder.experimental().AddPassiveListener(
+        listener.tls != nullptr ? std::make_shared<FreshCredentials>(tls_)
+                                : grpc::InsecureServerCredentials(),
+        intake_);
     routes_ = GrpcRoutes::Register(builder, application, connections_);
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) {
@@ -95,6 +123,7 @@ class RunningServer : public GrpcServer {
 
  private:
   Connections connections_;
+  FreshCredentials::Source tls_;
   std::unique_ptr<GrpcRoutes> routes_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<grpc::experimental::PassiveListener> intake_;

@@ -13,7 +13,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "server/transport/acceptor.h"
 #include "server/transport/http/http_connection.h"
 
@@ -117,11 +116,10 @@ class RunningServer : public HttpServer {
 
   absl::Status Listen(const Listener& listener, HttpHandler& handler,
                       Backlog& backlog) {
-    try {
-      if (listener.tls) UseTls(*listener.tls);
-    } catch (const boost::system::system_error& error) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "cannot use the TLS certificate and key: ", error.code().message()));
+    if (listener.tls != nullptr) {
+      tls_.emplace(asio::ssl::context::tls_server);
+      SSL_CTX_set_min_proto_version(tls_->native_handle(), TLS1_2_VERSION);
+      listener.tls->Serve(tls_->native_handle());
     }
     auto acceptor = Acceptor::Listen("HTTP", listener.address);
     if (!acceptor.ok()) return acceptor.status();
@@ -140,19 +138,6 @@ class RunningServer : public HttpServer {
   const Address& address() const override { return address_; }
 
  private:
-  void UseTls(const TlsIdentity& identity) {
-    tls_.emplace(asio::ssl::context::tls_server);
-    SSL_CTX_set_min_proto_version(tls_->native_handle(), TLS1_2_VERSION);
-    // An encrypted key is an error, not a prompt.
-    tls_->set_password_callback([](size_t, auto) { return ""; });
-    tls_->use_certificate_chain(asio::buffer(identity.certificates));
-    tls_->use_private_key(asio::buffer(identity.key), asio::ssl::context::pem);
-    if (SSL_CTX_check_private_key(tls_->native_handle()) != 1) {
-      throw boost::system::system_error(static_cast<int>(ERR_get_error()),
-                                        asio::error::get_ssl_category());
-    }
-  }
-
   Connections connections_;
   std::optional<asio::ssl::context> tls_;
   std::deque<Worker> workers_;

@@ -1,8 +1,7 @@
 #include "server/transport/mcp/mcp.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
+#include <boost/json/serialize.hpp>
 #include <memory>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "erun/status/v1/service.json.h"
 #include "proto/runtime/decoder.h"
+#include "proto/runtime/json_value.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/base/version.h"
@@ -18,7 +18,8 @@
 namespace erun::status {
 namespace {
 
-using Value = simdjson::simdjson_result<simdjson::dom::element>;
+using json::Member;
+using json::Value;
 
 // Newest first. The first is stateless; the others open with `initialize`.
 constexpr std::string_view kVersions[] = {"2026-07-28", "2025-11-25",
@@ -40,9 +41,13 @@ bool IsSupported(std::string_view version) {
   return std::ranges::count(kVersions, version) > 0;
 }
 
-std::string_view Text(Value value) {
-  std::string_view text;
-  return value.get(text) == simdjson::SUCCESS ? text : std::string_view();
+std::string_view Text(const Value& object, std::string_view key) {
+  const boost::json::string* text = Member(object, key).if_string();
+  return text != nullptr ? std::string_view(*text) : std::string_view();
+}
+
+bool Has(const Value& object, std::string_view key) {
+  return object.is_object() && object.get_object().contains(key);
 }
 
 std::string JsonString(std::string_view text) {
@@ -104,12 +109,12 @@ std::string DecodeHeader(std::string_view value) {
 }
 
 // Finds the request's era, and refuses one that breaks that era's rules.
-std::optional<McpReply> Negotiate(std::string_view method, Value params,
+std::optional<McpReply> Negotiate(std::string_view method, const Value& params,
                                   const std::optional<McpHeaders>& headers,
                                   Envelope& envelope) {
-  const Value meta = params["_meta"];
+  const Value& meta = Member(params, "_meta");
   const std::string_view stated =
-      Text(meta["io.modelcontextprotocol/protocolVersion"]);
+      Text(meta, "io.modelcontextprotocol/protocolVersion");
   const std::string_view header = headers ? headers->protocol_version : "";
   if (method == "initialize" && stated.empty()) return std::nullopt;
   envelope.stateless =
@@ -117,7 +122,8 @@ std::optional<McpReply> Negotiate(std::string_view method, Value params,
 
   if (envelope.stateless) {
     if (stated.empty() ||
-        !meta["io.modelcontextprotocol/clientCapabilities"].is_object()) {
+        !Member(meta, "io.modelcontextprotocol/clientCapabilities")
+             .is_object()) {
       return envelope.Invalid(
           400, kInvalidParams,
           "params._meta needs io.modelcontextprotocol/protocolVersion and "
@@ -125,7 +131,7 @@ std::optional<McpReply> Negotiate(std::string_view method, Value params,
     }
     if (headers && (header != stated || headers->method != method ||
                     (method == "tools/call" &&
-                     DecodeHeader(headers->name) != Text(params["name"])))) {
+                     DecodeHeader(headers->name) != Text(params, "name")))) {
       return envelope.Invalid(400, kHeaderMismatch,
                               "the MCP-Protocol-Version, Mcp-Method and "
                               "Mcp-Name headers must repeat the body's values");
@@ -142,7 +148,7 @@ std::optional<McpReply> Negotiate(std::string_view method, Value params,
 }
 
 // Answers every method but `tools/call`.
-McpReply Describe(std::string_view method, Value params,
+McpReply Describe(std::string_view method, const Value& params,
                   const Envelope& envelope) {
   if (method == "tools/list") {
     std::string tools;
@@ -161,7 +167,7 @@ McpReply Describe(std::string_view method, Value params,
         /*cacheable=*/true);
   }
   if (method == "initialize" && !envelope.stateless) {
-    const std::string_view asked = Text(params["protocolVersion"]);
+    const std::string_view asked = Text(params, "protocolVersion");
     return envelope.Result(absl::StrCat(
         R"("protocolVersion":")",
         IsSupported(asked) && asked != kVersions[0] ? asked : kVersions[1],
@@ -191,20 +197,19 @@ McpReply ToolReply(const Envelope& envelope, const Rpc& rpc,
 
 // Returns the call that a `tools/call` asks for, or null if there is no such
 // tool.
-std::unique_ptr<Rpc> PrepareTool(Value params, Call call) {
+std::unique_ptr<Rpc> PrepareTool(const Value& params, Call call) {
   const auto methods = v1::StatusServiceApi::Methods();
-  const std::string_view name = Text(params["name"]);
+  const std::string_view name = Text(params, "name");
   const auto method =
       std::ranges::find(methods, name, &json::Method::tool_name);
   if (name.empty() || method == methods.end()) return nullptr;
   auto rpc = std::make_unique<Rpc>(Surface::kMcp, **method);
   rpc->call() = std::move(call);
   rpc->call().own_target_only = true;
-  if (Value arguments = params["arguments"];
-      !arguments.error() && !arguments.is_null()) {
-    rpc->call().body_error =
-        json::Decode(simdjson::minify(arguments.value()), rpc->request(),
-                     json::Source::kToolArguments);
+  if (const Value& arguments = Member(params, "arguments");
+      !arguments.is_null()) {
+    rpc->call().body_error = json::DecodeParsed(arguments, rpc->request(),
+                                                json::Source::kToolArguments);
   }
   return rpc;
 }
@@ -220,27 +225,22 @@ void HandleMcp(Service& service, const Application* server, Call call,
                const std::optional<McpHeaders>& headers,
                absl::AnyInvocable<void(McpReply)> done) {
   Envelope envelope;
-  simdjson::dom::parser parser;
-  const simdjson::error_code allocated =
-      parser.allocate(message.size(), json::kMaxDepth + 1);
-  const Value root = allocated ? Value(allocated)
-                               : parser.parse(message.data(), message.size());
-  if (root.error()) {
-    return done(envelope.Invalid(
-        400, kParseError,
-        absl::StrCat("invalid JSON: ", simdjson::error_message(root.error()))));
+  const absl::StatusOr<Value> parsed = json::Parse(message);
+  if (!parsed.ok()) {
+    return done(envelope.Invalid(400, kParseError, parsed.status().message()));
   }
 
-  Value id = root["id"];
+  const Value& root = *parsed;
+  const Value& id = Member(root, "id");
   const bool has_id = id.is_string() || id.is_int64() || id.is_uint64();
-  if (has_id) envelope.id = simdjson::minify(id.value());
-  const std::string_view method = Text(root["method"]);
-  const Value params = root["params"];
+  if (has_id) envelope.id = boost::json::serialize(id);
+  const std::string_view method = Text(root, "method");
+  const Value& params = Member(root, "params");
   const bool is_response =
-      method.empty() && (!root["result"].error() || !root["error"].error());
-  if (Text(root["jsonrpc"]) != "2.0" ||
-      (!is_response && (method.empty() || (!has_id && !id.error()))) ||
-      (!params.error() && !params.is_object() && !params.is_null())) {
+      method.empty() && (Has(root, "result") || Has(root, "error"));
+  if (Text(root, "jsonrpc") != "2.0" ||
+      (!is_response && (method.empty() || (!has_id && Has(root, "id")))) ||
+      (!params.is_object() && !params.is_null())) {
     return done(envelope.Invalid(
         400, kInvalidRequest,
         "a message must be one JSON-RPC 2.0 object, with a method, a string or "
@@ -257,7 +257,7 @@ void HandleMcp(Service& service, const Application* server, Call call,
   std::unique_ptr<Rpc> rpc = PrepareTool(params, std::move(call));
   if (rpc == nullptr) {
     return done(envelope.Invalid(
-        200, kInvalidParams, "no such tool: " + Quote(Text(params["name"]))));
+        200, kInvalidParams, "no such tool: " + Quote(Text(params, "name"))));
   }
   Rpc& running = *rpc;
   Done reply = [server, envelope = std::move(envelope), rpc = std::move(rpc),

@@ -1,7 +1,6 @@
 #include "server/transport/mcp/mcp_stdio.h"
 
-#include <simdjson.h>
-
+#include <boost/json/serialize.hpp>
 #include <cstddef>
 #include <iostream>
 #include <limits>
@@ -15,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
+#include "proto/runtime/json_value.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/transport/limits.h"
@@ -85,16 +85,16 @@ class Unanswered {
 
 // Only stdio has a connection's worth of state, so cancelling is done here.
 void Serve(Service& service, std::string_view line, Unanswered& unanswered) {
-  simdjson::dom::parser parser;
-  const auto root = parser.parse(line.data(), line.size());
-  const auto json_of = [](auto value) {
-    return value.error() ? "" : simdjson::minify(value.value());
+  const json::Value root = json::Parse(line).value_or(nullptr);
+  const auto id_of = [](const json::Value& object, std::string_view key) {
+    const json::Value& id = json::Member(object, key);
+    return id.is_null() ? "" : boost::json::serialize(id);
   };
-  if (json_of(root["method"]) == R"("notifications/cancelled")") {
-    const std::string id = json_of(root["params"]["requestId"]);
+  if (json::Member(root, "method") == "notifications/cancelled") {
+    const std::string id = id_of(json::Member(root, "params"), "requestId");
     if (!id.empty()) unanswered.Cancel(id);
   }
-  const auto ticket = unanswered.Add(json_of(root["id"]));
+  const auto ticket = unanswered.Add(id_of(root, "id"));
   HandleMcp(service, nullptr,
             {.caller = Caller::Unrestricted(),
              .hold = [&unanswered, ticket] { return unanswered.Hold(ticket); }},

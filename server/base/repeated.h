@@ -1,0 +1,19 @@
+#ifndef SERVER_BASE_REPEATED_H_
+#define SERVER_BASE_REPEATED_H_
+
+#include <algorithm>
+
+#include "google/protobuf/repeated_ptr_field.h"
+
+namespace erun::status {
+
+// As std::erase_if, for a message's repeated field.
+template <typename T, typename Predicate>
+void EraseIf(google::protobuf::RepeatedPtrField<T>* field, Predicate unwanted) {
+  field->erase(std::remove_if(field->begin(), field->end(), unwanted),
+               field->end());
+}
+
+}  // namespace erun::status
+
+#endif  // SERVER_BASE_REPEATED_H_
