@@ -2,7 +2,17 @@ load("@bazel_tools//tools/cpp:unix_cc_toolchain_config.bzl", "cc_toolchain_confi
 
 package(default_visibility = ["//visibility:public"])
 
+# Where the target's libraries are, its compiler, and this machine's libraries.
 PREFIX = "%{prefix}"
+
+COMPILER = "%{compiler}"
+
+HOST = "%{host}"
+
+# A library that is only headers serves any target, so is installed once.
+CROSS_COMPILE_FLAGS = [] if PREFIX == HOST else ["-idirafter" + HOST + "/include"]
+
+CROSS_LINK_FLAGS = [] if PREFIX == HOST else ["-Wl,-rpath-link," + PREFIX + "/lib"]
 
 cc_toolchain_config(
     name = "config",
@@ -18,10 +28,14 @@ cc_toolchain_config(
         # The prebuilt Abseil links only with NDEBUG, so use CHECK, not assert.
         "-DNDEBUG",
         "-DCONDA_PINS=%{pins}",
-    ],
+    ] + CROSS_COMPILE_FLAGS,
     compiler = "gcc",
     cpu = "k8",
-    cxx_builtin_include_directories = [PREFIX],
+    cxx_builtin_include_directories = [
+        PREFIX,
+        COMPILER,
+        HOST,
+    ],
     cxx_flags = ["-std=c++20"],
     dbg_compile_flags = ["-g"],
     host_system_name = "local",
@@ -30,7 +44,7 @@ cc_toolchain_config(
         "-Wl,-rpath," + PREFIX + "/lib",
         "-Wl,--as-needed",
         "-pthread",
-    ],
+    ] + CROSS_LINK_FLAGS,
     link_libs = [
         "-lstdc++",
         "-lm",
@@ -39,7 +53,7 @@ cc_toolchain_config(
     target_libc = "local",
     target_system_name = "local",
     tool_paths = {
-        tool: PREFIX + "/bin/x86_64-conda-linux-gnu-" + tool
+        tool: COMPILER + "/bin/%{triple}-" + tool
         for tool in "ar cpp gcc gcov ld llvm-cov nm objcopy objdump strip".split(" ")
     },
     toolchain_identifier = "conda",

@@ -1,9 +1,19 @@
 """Turns .proto files into C++."""
 
+load("@conda//:emulator.bzl", "EMULATOR")
+
 ProtoInfo = provider(
     "The .proto files of a library and of all that it imports.",
     fields = ["files", "roots"],
 )
+
+def _runnable(ctx, program):
+    """Returns the files that run `program` on this machine, the command last."""
+    if not EMULATOR or program.is_source:
+        return [program]
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, "#!/bin/sh\nexec %s %s\n" % (EMULATOR, program.path), is_executable = True)
+    return [program, script]
 
 def _protoc(ctx):
     imports = [dep[ProtoInfo] for dep in ctx.attr.imports]
@@ -18,8 +28,8 @@ def _protoc(ctx):
     args.add("-I" + conda)
     tools = []
     if ctx.executable.plugin:
-        args.add(ctx.executable.plugin, format = "--plugin=protoc-gen-plugin=%s")
-        tools.append(ctx.executable.plugin)
+        tools = _runnable(ctx, ctx.executable.plugin)
+        args.add(tools[-1], format = "--plugin=protoc-gen-plugin=%s")
     args.add("--%s_out=%s/%s" % ("plugin" if tools else "cpp", ctx.bin_dir.path, ctx.label.package))
     args.add_all(ctx.attr.names)
     ctx.actions.run(
@@ -40,7 +50,7 @@ protoc = rule(
         "imports": attr.label_list(providers = [ProtoInfo]),
         "names": attr.string_list(doc = "The import paths of the files to generate for."),
         "outs": attr.output_list(),
-        # Nothing is cross-compiled, and "exec" would compile the options twice.
+        # "exec" would compile the options twice, and need a second toolchain.
         "plugin": attr.label(executable = True, allow_single_file = True, cfg = "target"),
         "srcs": attr.label_list(allow_files = [".proto"]),
         "_conda_protos": attr.label(default = "@conda//:protos"),

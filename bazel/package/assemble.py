@@ -1,4 +1,7 @@
-"""Lays out the relocatable package. Usage: assemble.py PROJECT FOLDER"""
+"""Makes a folder that has the programs in `bin` into the relocatable package.
+
+Usage: assemble.py PROJECT LIBRARIES STRIP FOLDER
+"""
 
 import json
 import re
@@ -8,9 +11,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-PROGRAMS = ["erun-statusd", "erun-status", "erun-status-hook"]
 # Packages whose code or data is shipped though none of their libraries need be.
-ALSO_SHIPPED = ["ca-certificates", "cli11", "jwt-cpp", "libboost", "simdjson", "tzdata"]
+ALSO_SHIPPED = ["ca-certificates", "cli11", "jwt-cpp", "libboost-headers", "tzdata"]
 GOOGLE_API_PROTOS = ["annotations", "http"]
 GOOGLE_RPC_PROTOS = ["error_details", "status"]
 WELL_KNOWN_PROTOS = ["any", "descriptor", "duration", "timestamp"]
@@ -53,22 +55,26 @@ def copy(source: Path, destination: Path) -> Path:
     return destination
 
 
-def add_programs(project: Path, prefix: Path, out: Path) -> set[Path]:
-    """Adds the programs and the libraries that they load from `prefix`, and returns the latter."""
-    programs = [project / "dist/bin" / name for name in PROGRAMS]
-    loaded = re.findall(r"=> (/.*) \(0x", subprocess.check_output(["ldd", *programs], text=True))
-    libraries = {Path(file) for file in loaded if Path(file).resolve().is_relative_to(prefix)}
-    copies = [copy(program, out / "bin" / program.name) for program in programs]
-    copies += {copy(library, out / "lib" / library.name) for library in libraries}
-    strip = prefix / "bin/x86_64-conda-linux-gnu-strip"
-    subprocess.check_call([strip, "--strip-unneeded", *copies])
+def add_libraries(prefix: Path, strip: Path, out: Path) -> set[Path]:
+    """Adds all that the programs load from `prefix`, and returns the originals."""
+    originals: set[Path] = set()
+    unread = sorted((out / "bin").iterdir())
+    while unread:
+        file = unread.pop()
+        subprocess.check_call([strip, "--strip-unneeded", file])
+        for name in patchelf("--print-needed", file).split():
+            library = prefix / "lib" / name
+            if library.exists() and not (out / "lib" / name).exists():
+                originals.add(library.resolve())
+                unread.append(copy(library, out / "lib" / name))
+    # The libraries find one another by $ORIGIN already, or else by their program's path.
     for program in (out / "bin").iterdir():
-        program.chmod(0o755)
-        # The libraries find one another by $ORIGIN already.
-        subprocess.check_call(
-            ["patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", program]
-        )
-    return {library.resolve() for library in libraries}
+        patchelf("--force-rpath", "--set-rpath", "$ORIGIN/../lib", program)
+    return originals
+
+
+def patchelf(*arguments: str | Path) -> str:
+    return subprocess.check_output(["patchelf", *arguments], text=True)
 
 
 def add_protos(project: Path, prefix: Path, googleapis: Path, out: Path) -> None:
@@ -94,25 +100,20 @@ def add_licences(packages: list[CondaPackage], out: Path) -> None:
     (out / "INDEX").write_text(index)
 
 
-def main(project: Path, out: Path) -> None:
-    prefix, googleapis = project / ".tools/cxx", project / ".tools/googleapis"
-    libraries = add_programs(project, prefix.resolve(), out)
+def main(project: Path, prefix: Path, strip: Path, out: Path) -> None:
+    host, googleapis = (project / ".tools/cxx").resolve(), project / ".tools/googleapis"
+    libraries = add_libraries(prefix, strip, out)
 
     # Where UseBundledFiles() looks.
     shutil.copytree(prefix / "share/zoneinfo", out / "share/zoneinfo", symlinks=True)
     copy(prefix / "ssl/cacert.pem", out / "ssl/cacert.pem")
 
     add_protos(project, prefix, googleapis / "protos", out / "share/proto")
-    openapi = project / "bazel-bin/proto/erun/status/v1/service.openapi.json"
-    copy(openapi, out / "share/openapi.json")
     copy(project / "bazel/package/erun-status.service", out / "share/erun-status.service")
-    shipped = [
-        package
-        for package in installed_packages(prefix.resolve())
-        if package.name in ALSO_SHIPPED or not libraries.isdisjoint(package.files)
-    ]
+    shipped = [p for p in installed_packages(prefix) if not libraries.isdisjoint(p.files)]
+    shipped += [p for p in installed_packages(host) if p.name in ALSO_SHIPPED]
     add_licences(shipped + installed_packages(googleapis), out / "share/licenses")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))

@@ -41,12 +41,14 @@ conda_create() {
 # Installs .tools/NAME from bazel/pins/NAME.txt, unless it is up to date. PyPI
 # packages in bazel/pins/NAME.pypi.txt go on top.
 install_tools() {
-  local pins=$ROOT/bazel/pins/$1 prefix=$TOOLS/$1 wanted
+  local pins=$ROOT/bazel/pins/$1 prefix=$TOOLS/$1 wanted platform
   wanted="$prefix $(cat "$pins".*txt | sha256sum)"
   [[ -f $prefix/.installed && $(<"$prefix/.installed") == "$wanted" ]] && return
   say "installing $1 into .tools"
   rm -rf "$prefix"
-  conda_create --prefix "$prefix" --no-deps --file "$pins.txt" >&2
+  # Another machine's packages say so in the pins' first line.
+  mapfile -t platform < <(grep -o -- '--platform=[^ ]*' "$pins.txt")
+  conda_create --prefix "$prefix" "${platform[@]}" --no-deps --file "$pins.txt" >&2
   if [[ -f $pins.pypi.txt ]]; then
     "$prefix/bin/python" -m pip install --quiet --root-user-action ignore --requirement "$pins.pypi.txt" >&2
   fi
@@ -71,16 +73,21 @@ need() {
   done
 }
 
+# private_apt FOLDER ARGUMENTS: runs apt-get with its state in a folder, so that
+# it needs no root.
+private_apt() {
+  mkdir -p "$1"/{lists,archives}/partial
+  apt-get -qq -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1" \
+    -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3 "${@:2}"
+}
+
 # Unpacks Debian's packages, and the libraries that this system lacks for them,
 # into a folder. It installs nothing, so it needs no root.
 unpack_debian() {
   local folder=$1 package
-  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt"
-    -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
   rm -rf "$folder"
-  mkdir -p "$folder"/apt/{lists,archives}/partial
-  "${apt[@]}" update || say "some of apt's sources could not be read"
-  "${apt[@]}" install --yes --download-only --no-install-recommends "${@:2}" || return
+  private_apt "$folder/apt" update || say "some of apt's sources could not be read"
+  private_apt "$folder/apt" install --yes --download-only --no-install-recommends "${@:2}" || return
   for package in "$folder"/apt/archives/*.deb; do
     dpkg-deb --extract "$package" "$folder" || return
   done
@@ -94,15 +101,16 @@ bazel() (
   CONDA_PREFIX=$TOOLS/bazel JAVA_HOME=$TOOLS/bazel/lib/jvm "$TOOLS/bazel/bin/bazel" "$@"
 )
 
-# Builds the programs into dist/bin.
+# build_programs [FOLDER [BAZEL FLAGS]]: builds them into dist/bin, or that folder.
 build_programs() {
-  bazel build //:programs >&2
-  mkdir -p "$ROOT/dist/bin"
-  local program
+  local folder=${1:-$ROOT/dist/bin} built program
+  bazel build "${@:2}" //:programs >&2
+  built=$(bazel info "${@:2}" bazel-bin 2>/dev/null)
+  mkdir -p "$folder"
   for program in server/erun-statusd client/cli/erun-status client/hook/erun-status-hook; do
     # By rename, since the old one may be running.
-    install "$ROOT/bazel-bin/$program" "$ROOT/dist/bin/.new.$$"
-    mv "$ROOT/dist/bin/.new.$$" "$ROOT/dist/bin/${program##*/}"
+    install "$built/$program" "$folder/.new.$$"
+    mv "$folder/.new.$$" "$folder/${program##*/}"
   done
 }
 

@@ -165,6 +165,7 @@ def test_the_agent_is_its_own_variable_else_the_nearest_ancestor_that_is_no_shel
         assert memory(home, tool)["pid"] == pid
 
 
+@pytest.mark.native
 def test_it_loads_no_library_that_is_slow_to_start():
     loaded = subprocess.run(["ldd", HOOK], capture_output=True, text=True, check=True).stdout
     assert "libc.so" in loaded

@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BIN = ROOT / "dist" / "bin"
+# ./dev test-arm64 names programs of its own.
+BIN = Path(os.environ.get("TEST_BIN", ROOT / "dist" / "bin"))
 TESTDATA = ROOT / "tests" / "testdata"
 
 
