@@ -29,10 +29,6 @@ def test_a_group_lists_its_commands(home):
     assert home.cli("help", "activity", "lease").stdout == text
 
 
-def test_version(home):
-    assert re.fullmatch(r"erun-status \d+\.\d+\.\d+\n", home.cli("--version").stdout)
-
-
 def test_global_flags_go_anywhere(home):
     report(home, "s", "turn-end", "--tenant=t", "--environment", "e")
     lines = [

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -11,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # ./dev test-arm64 names programs of its own.
 BIN = Path(os.environ.get("TEST_BIN", ROOT / "dist" / "bin"))
 TESTDATA = ROOT / "tests" / "testdata"
+VERSION = re.search(r'kVersion = "(.*)"', (ROOT / "server/base/version.h").read_text())[1]
 
 
 def wait_for(probe, timeout=60):

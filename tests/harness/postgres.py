@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,7 +13,7 @@ from tests.harness.home import ROOT, wait_for
 
 class Postgres:
     def __init__(self, *flags):
-        self.flags = flags
+        self.flags, self.port = flags, 5432
         # Not pytest's folder: when the tests run as root, PostgreSQL's user cannot enter that.
         self.folder = Path(tempfile.mkdtemp(prefix="erun-status.", dir="/tmp"))
         self._numbers = itertools.count()
@@ -32,6 +33,21 @@ class Postgres:
 
         wait_for(ready, timeout=180)
 
+    def serve_tls(self, certificate, key):
+        """Restarts it to take TLS connections on loopback too."""
+        self.crash()
+        data = self.folder / "data"
+        for source, name in [(certificate, "server.crt"), (key, "server.key")]:
+            shutil.copyfile(source, data / name)
+            (data / name).chmod(0o600)
+            shutil.chown(data / name, data.stat().st_uid)
+        with open(data / "pg_hba.conf", "a") as rules:
+            rules.write("hostssl all all 127.0.0.1/32 scram-sha-256\n")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.flags += ("--ssl=on", "--listen-addresses=127.0.0.1", f"--port={self.port}")
+        self.start()
+
     def crash(self):
         """Stops it with no checkpoint, so that the next start must recover from its log."""
         self.process.send_signal(signal.SIGQUIT)
@@ -42,7 +58,10 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def url(self, database="postgres", user="postgres"):
-        return f"postgresql://{user}@/{database}?host={self.folder}&port=5432"
+        return f"postgresql://{user}@/{database}?host={self.folder}&port={self.port}"
+
+    def tls_url(self, database, user):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}?sslmode=verify-full"
 
     def new_database(self, options=""):
         name = f"test{next(self._numbers)}"

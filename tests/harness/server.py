@@ -42,9 +42,10 @@ def grpc_reason(error):
 
 class Server:
     """Starts the server on free ports. `token` goes with every call that names none; `ca` is the
-    certificate to trust if it serves TLS; `launcher` is a command to run it under."""
+    certificate to trust if it serves TLS; `launcher` is a command to run it under, and `command`
+    one to run in its place, as it is."""
 
-    def __init__(self, home, *flags, env=None, token=None, ca=None, launcher=()):
+    def __init__(self, home, *flags, env=None, token=None, ca=None, launcher=(), command=None):
         self.home, self.token, self.ca = home, token, ca
         free = [
             f"--{n}-listen=127.0.0.1:0" for n in ("grpc", "http") if f"--{n}-listen" not in flags
@@ -52,7 +53,7 @@ class Server:
         with tempfile.NamedTemporaryFile(dir=home.path, suffix=".log", delete=False) as log:
             self._log = Path(log.name)
             self.process = subprocess.Popen(
-                [*launcher, PROGRAM, *free, *map(str, flags)],
+                command or [*launcher, PROGRAM, *free, *map(str, flags)],
                 env=home.env | (env or {}),
                 cwd=home.path,
                 stdin=subprocess.DEVNULL,
@@ -62,7 +63,9 @@ class Server:
             )
         ready = re.fullmatch(r"listening grpc=(\S+) http=(\S+)\n", self.process.stdout.readline())
         assert ready, self.log
-        self.grpc_address, self.http_address = ready.groups()
+        self.grpc_address, self.http_address = (
+            address.replace("0.0.0.0", "127.0.0.1") for address in ready.groups()
+        )
         self.url = f"{'https' if ca else 'http'}://{self.http_address}"
         settings = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
         if ca:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import textwrap
 import time
 import uuid
 from datetime import UTC, datetime
@@ -19,7 +20,7 @@ OURS = "FROM pg_stat_activity WHERE datname = current_database() AND usename = '
 def documented(page, language, containing=""):
     """Returns the first block of code in a page of the docs that holds some text."""
     blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    return next(block for block in blocks if containing in block)
+    return textwrap.dedent(next(block for block in blocks if containing in block))
 
 
 def readiness(server):

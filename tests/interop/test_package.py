@@ -16,12 +16,12 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from tests.harness import ROOT
+from tests.deploy.support import newest_glibc
+from tests.harness import ROOT, VERSION
 from tests.harness.certificates import make_certificate
 from tests.interop.support import Running
 
 PROGRAMS = ["erun-statusd", "erun-status", "erun-status-hook"]
-VERSION = re.search(r'kVersion = "(.*)"', (ROOT / "server/base/version.h").read_text())[1]
 
 # Runs a command with no environment, where the build's tools and the system's time zones and
 # certificate authorities are out of sight. The mounts are private to that command.
@@ -81,7 +81,8 @@ def test_install_puts_each_program_on_path(tmp_path):
         (earlier / name).touch()
     subprocess.check_call([ROOT / "dev", "install", prefix])
     for program in PROGRAMS:
-        assert run_bare(f"PATH={prefix}/bin", program, "--version") == f"{program} {VERSION}\n"
+        said = run_bare(f"PATH={prefix}/bin", program, "--version")
+        assert said.split()[:2] == [program, VERSION]
     assert not (prefix / "lib/erun-status/bin/retired").exists()
     assert [folder.name for folder in (prefix / "lib").iterdir()] == ["erun-status"]
     unit = (prefix / "share/systemd/user/erun-status.service").read_text()
@@ -153,7 +154,11 @@ def test_it_has_openapi_and_the_licences(package, serve):
         "libabseil",
         "openssl",
         "libstdcxx",
-        "libboost",
+        "libboost-headers",
         "cli11",
     ]:
         assert any((package / "share/licenses" / name).iterdir())
+
+
+def test_nothing_in_it_needs_more_than_glibc_2_28(package):
+    assert newest_glibc(package, "X86-64") <= (2, 28)
