@@ -287,7 +287,7 @@ def test_the_command_works_from_an_odd_folder_and_is_harmless_once_it_is_gone(ho
         result = subprocess.run(command, shell=True, input=stdin, env=home.env, capture_output=True)
         assert (result.returncode, result.stdout + result.stderr) == (0, b"")
         shutil.rmtree(folder, ignore_errors=True)
-    assert [path.stem for path in home.activity.rglob("*.json")] == ["before"]
+    assert [path.stem for path in home.activity.rglob("ai-sessions/*")] == ["before"]
 
 
 def test_bad_arguments(home):
