@@ -24,8 +24,11 @@ def image(request, tmp_path_factory):
 def command(image, program, *arguments, env=None, mounts=None):
     entrypoint, mounts = [f"/opt/erun-status/bin/{program}"], dict(mounts or {})
     if image.description["architecture"] == "arm64":
-        entrypoint.insert(0, "/qemu")
-        mounts["/qemu"] = ROOT / ".tools/cross/bin/qemu-execve-aarch64"
+        # qemu brings x86 libraries, which cannot stand in for any that the image lacks.
+        mounts["/qemu"] = ROOT / ".tools/cross"
+        mounts["/x86"] = ROOT / ".tools/glibc/x86_64-conda-linux-gnu/sysroot/lib64"
+        loader = ["/x86/ld-linux-x86-64.so.2", "--library-path", "/x86"]
+        entrypoint = [*loader, "/qemu/bin/qemu-execve-aarch64", *entrypoint]
     return image.command(arguments, env, mounts, entrypoint)
 
 
