@@ -17,13 +17,14 @@ HOME = "opt/erun-status"
 USER = 65532
 # Each architecture's name in conda's C library, and where programs look for the loader.
 MACHINES = {
-    "amd64": ("x86_64", "sysroot_linux-64", "lib64/ld-linux-x86-64.so.2"),
-    "arm64": ("aarch64", "sysroot_linux-aarch64", "lib/ld-linux-aarch64.so.1"),
+    "amd64": ("x86_64", "lib64/ld-linux-x86-64.so.2"),
+    "arm64": ("aarch64", "lib/ld-linux-aarch64.so.1"),
 }
 C_LIBRARIES = [
     *["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"],
     *["libresolv.so.2", "librt.so.1", "libutil.so.1"],
 ]
+C_LICENCES = [f"usr/share/licenses/glibc/{name}" for name in ["COPYING", "COPYING.LIB", "LICENSES"]]
 
 type Json = dict[str, object]
 
@@ -55,17 +56,11 @@ def pack(tree: Tree) -> bytes:
 
 def system(architecture: str, glibc: Path) -> Tree:
     """All that the package needs of a system: the C library, a user and a folder for scraps."""
-    machine, package, loader = MACHINES[architecture]
-    libraries = glibc / f"{machine}-conda-linux-gnu/sysroot/lib64"
+    machine, loader = MACHINES[architecture]
+    sysroot = glibc / f"{machine}-conda-linux-gnu/sysroot"
     paths = [loader, *(f"lib64/{name}" for name in C_LIBRARIES)]
-    tree = {path: File((libraries / Path(path).name).read_bytes(), 0o755) for path in paths}
-
-    record = json.loads(next(glibc.glob(f"conda-meta/{package}-*.json")).read_text())
-    texts = sorted(Path(record["extracted_package_dir"], "info/licenses").rglob("*"))
-    if not texts:
-        sys.exit(f"{package} has left conda's cache: remove .tools to fetch it again")
-    for text in filter(Path.is_file, texts):
-        tree[f"usr/share/licenses/glibc/{text.name}"] = File(text.read_bytes())
+    tree = {path: File((sysroot / "lib64" / Path(path).name).read_bytes(), 0o755) for path in paths}
+    tree |= {path: File((sysroot / path).read_bytes()) for path in C_LICENCES}
     return tree | {
         "etc/passwd": File(f"erun:x:{USER}:{USER}::/tmp:/sbin/nologin\n".encode()),
         "etc/group": File(f"erun:x:{USER}:\n".encode()),

@@ -206,7 +206,7 @@ def test_what_it_installs_runs_and_outlasts_an_upgrade(release):
         assert server.http("POST", "/v1/environments", {"name": "a", "type": "host"}).status == 201
         server.report("a", "s", "turn-start")
 
-        assert "up to date" in release.install("--set=replicas=3")
+        assert "already at version" in release.install("--set=replicas=3")
         assert namespace.get("deployment/erun-status")["spec"]["replicas"] == 3
         assert states(overview(server)["a"]) == {"s": "busy"}
     assert json.loads(server.log.splitlines()[-1])["message"] == "stopping"
