@@ -8,7 +8,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "erun/status/v1/service.pb.h"
 #include "server/base/callback.h"
@@ -19,6 +21,8 @@
 #include "server/store/session_store.h"
 
 namespace erun::status {
+
+class SubscriptionStore;
 
 // Says what an environment is doing, and why.
 class ReadModels {
@@ -108,6 +112,8 @@ class ViewSource {
     bool runs_commands = true;
     // Announces a change. It runs on any thread, and must not block.
     std::function<void()> changed;
+    // Whether `changed` is needed: not if each read is for kStart.
+    bool listens = true;
   };
 
   // Waits for a `changed` that is running. No read is in flight, but the last
@@ -132,6 +138,7 @@ class Backend {
   virtual EnvironmentRegistry* registry() { return nullptr; }
   virtual Statuses* statuses() { return nullptr; }
   virtual Uplinks* uplinks() { return nullptr; }
+  virtual SubscriptionStore* subscriptions() { return nullptr; }
 
   // Counts a call against its caller's quota, if there is one, or refuses it.
   virtual absl::Status Admit(const Caller&) { return absl::OkStatus(); }
@@ -144,6 +151,11 @@ class Backend {
 
   // Returns what the caller may see, by its token and the server's binding.
   virtual Visibility VisibleTo(const Caller& caller) const = 0;
+
+  // Gives visibilities that together show each environment once.
+  virtual void ListVisibilities(Callback<std::vector<Visibility>> done) {
+    done(std::vector{VisibleTo(Caller::Unrestricted())});
+  }
 
   // Gives a view with every write that returned before the call. It never waits
   // for a diagnosis.

@@ -235,7 +235,7 @@ class EventWait final : public EventSearch {
           "events after the cursor are no longer kept, so what is waited for "
           "may have passed");
     }
-    for (const auto& [event, cursor] : page.entries) {
+    for (const auto& [event, cursor, logged_at] : page.entries) {
       const bool met = goal_.IsMetBy(event.session());
       if (met || (!session().text().empty() && HasEnded(event.session()))) {
         Settle(met ? v1::WAIT_OUTCOME_MET : v1::WAIT_OUTCOME_ENDED,

@@ -35,6 +35,12 @@ absl::Status HostedOnly(std::string_view what = "the registry") {
                             "config, and was started without --database-url"));
 }
 
+absl::Status NoSubscriptions() {
+  return Error(ErrorCode::kUnsupported,
+               "subscriptions are hosted-only: an edge server takes its "
+               "destinations from --notify and --notify-command");
+}
+
 std::string_view CleanText(std::string_view text) {
   return Trim(FirstBytes(Trim(text), kMaxTextBytes));
 }
@@ -307,6 +313,39 @@ void Handlers::Publish(const v1::Publication& request, v1::Receipt* response,
                        const Call& call, Done done) {
   if (backend_.uplinks() == nullptr) return done(HostedOnly("publishing"));
   backend_.uplinks()->Publish(call, request, response, std::move(done));
+}
+
+void Handlers::CreateSubscription(const v1::CreateSubscriptionRequest& request,
+                                  v1::Subscription* response, const Call& call,
+                                  Done done) {
+  if (backend_.subscriptions() == nullptr) return done(NoSubscriptions());
+  notifications_->Subscribe(call.caller, request, response, std::move(done));
+}
+
+void Handlers::ListSubscriptions(const v1::ListSubscriptionsRequest&,
+                                 v1::ListSubscriptionsResponse* response,
+                                 const Call& call, Done done) {
+  if (backend_.subscriptions() == nullptr) return done(NoSubscriptions());
+  notifications_->List(call.caller, response, std::move(done));
+}
+
+void Handlers::DeleteSubscription(const v1::DeleteSubscriptionRequest& request,
+                                  v1::DeleteSubscriptionResponse*,
+                                  const Call& call, Done done) {
+  if (backend_.subscriptions() == nullptr) return done(NoSubscriptions());
+  notifications_->Unsubscribe(call.caller, Trim(request.subscription_id()),
+                              std::move(done));
+}
+
+void Handlers::TestNotifications(const v1::TestNotificationsRequest& request,
+                                 v1::TestNotificationsResponse* response,
+                                 const Call& call, Done done) {
+  if (notifications_ == nullptr) {
+    return done(
+        Error(ErrorCode::kUnsupported, "only a server sends notifications"));
+  }
+  notifications_->Test(call.caller, Trim(request.subscription_id()), response,
+                       std::move(done));
 }
 
 }  // namespace erun::status

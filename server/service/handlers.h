@@ -7,6 +7,7 @@
 #include "erun/status/v1/service.pb.h"
 #include "server/service/backend.h"
 #include "server/service/held_calls.h"
+#include "server/service/notifications.h"
 
 namespace erun::status {
 
@@ -14,8 +15,9 @@ namespace erun::status {
 // The caller's scope is already checked.
 class Handlers {
  public:
-  Handlers(Backend& backend, HeldCalls& held)
-      : backend_(backend), held_(held) {}
+  // `notifications` may be null, unless the backend has subscriptions.
+  Handlers(Backend& backend, HeldCalls& held, Notifications* notifications)
+      : backend_(backend), held_(held), notifications_(notifications) {}
 
   // Returns what an overview or a watch shows, given the request's filters.
   absl::StatusOr<Visibility> Narrow(const Caller& caller,
@@ -62,6 +64,18 @@ class Handlers {
                          Done done);
   void Publish(const v1::Publication& request, v1::Receipt* response,
                const Call& call, Done done);
+  void CreateSubscription(const v1::CreateSubscriptionRequest& request,
+                          v1::Subscription* response, const Call& call,
+                          Done done);
+  void ListSubscriptions(const v1::ListSubscriptionsRequest&,
+                         v1::ListSubscriptionsResponse* response,
+                         const Call& call, Done done);
+  void DeleteSubscription(const v1::DeleteSubscriptionRequest& request,
+                          v1::DeleteSubscriptionResponse*, const Call& call,
+                          Done done);
+  void TestNotifications(const v1::TestNotificationsRequest& request,
+                         v1::TestNotificationsResponse* response,
+                         const Call& call, Done done);
 
  private:
   // Runs one of the RPCs that may be held.
@@ -71,6 +85,7 @@ class Handlers {
 
   Backend& backend_;
   HeldCalls& held_;
+  Notifications* const notifications_;
   std::once_flag following_events_;
 };
 

@@ -30,12 +30,15 @@ absl::Status Admit(Backend& backend, const json::Method& method,
 
 }  // namespace
 
-Service::Service(std::unique_ptr<Backend> backend)
+Service::Service(std::unique_ptr<Backend> backend,
+                 std::unique_ptr<Notifications> notifications)
     : held_(std::make_unique<HeldCalls>()),
       backend_(std::move(backend)),
+      notifications_(std::move(notifications)),
       feeds_(std::make_unique<Feeds>(
           std::bind_front(&Backend::Follow, backend_.get()))),
-      handlers_(std::make_unique<Handlers>(*backend_, *held_)) {}
+      handlers_(std::make_unique<Handlers>(*backend_, *held_,
+                                           notifications_.get())) {}
 
 Service::~Service() { Stop(); }
 
@@ -69,6 +72,7 @@ void Service::Stop() {
   std::call_once(stopped_, [this] {
     feeds_->Stop();
     held_->Stop();
+    if (notifications_ != nullptr) notifications_->Stop();
     backend_->Stop();
     held_->Join();
   });

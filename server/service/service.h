@@ -10,6 +10,7 @@
 #include "proto/runtime/method.h"
 #include "server/base/callback.h"
 #include "server/service/call.h"
+#include "server/service/notifications.h"
 #include "server/service/stream.h"
 
 namespace erun::status {
@@ -23,7 +24,8 @@ class HeldCalls;
 // directly. Thread-safe, and never blocks its caller.
 class Service {
  public:
-  explicit Service(std::unique_ptr<Backend> backend);
+  explicit Service(std::unique_ptr<Backend> backend,
+                   std::unique_ptr<Notifications> notifications = nullptr);
   ~Service();
 
   // Checks the caller's scope, then runs a unary RPC. The messages are of the
@@ -51,6 +53,7 @@ class Service {
   std::once_flag stopped_;
   std::unique_ptr<HeldCalls> held_;  // The backend wakes it, so it goes last.
   std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Notifications> notifications_;
   std::unique_ptr<Feeds> feeds_;  // Its sources go before their backend.
   std::unique_ptr<Handlers> handlers_;
 };

@@ -32,6 +32,8 @@ struct EventPage {
   struct Entry {
     v1::Event event;
     std::string cursor;  // The place just after this event.
+    // When it reached the store, by the store's clock and never an uplink's.
+    absl::Time logged_at;
   };
 
   std::vector<Entry> entries;  // Oldest first.

@@ -125,7 +125,8 @@ EventPage FileEventStore::ReadPage(const EventQuery& query) {
     page.more = page.entries.size() == query.limit || bytes >= kMostPageBytes;
     if (page.more) return false;
     bytes += event->ByteSizeLong();
-    page.entries.push_back({*std::move(event), logged.cursor});
+    page.entries.push_back(
+        {*std::move(event), logged.cursor, ToTime(logged.time)});
     return true;
   };
   std::optional<Instant> since;

@@ -228,7 +228,7 @@ void Publisher::AddSessions(const SessionSet& all, Draft& draft) const {
 }
 
 void Publisher::AddEvents(EventPage page, Draft& draft) {
-  for (auto& [event, cursor] : page.entries) {
+  for (auto& [event, cursor, logged_at] : page.entries) {
     if (event.has_session()) CutToFit(*event.mutable_session());
     if (!draft.Admit(event.ByteSizeLong())) {
       return draft.publication.set_more_events(true);

@@ -76,7 +76,9 @@ EventPage PageOf(const std::string& tenant, const Rows& rows) {
       page.more = true;
       break;
     }
-    page.entries.push_back({EventOf(tenant, row), *row[kPosition]});
+    // A position is the time at which it was given.
+    page.entries.push_back(
+        {EventOf(tenant, row), *row[kPosition], TimeOf(row[kPosition])});
     bytes += page.entries.back().event.ByteSizeLong();
   }
   return page;
