@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <functional>
 #include <iostream>
 #include <optional>
 
@@ -30,6 +31,13 @@ void AddDuration(CLI::App& app, const std::string& name, absl::Duration& value,
       ->default_str(absl::FormatDuration(value));
 }
 
+void AddRepeatable(CLI::App& app, const char* name, const char* value,
+                   std::vector<std::string>& values, const std::string& help) {
+  app.add_option(name, values, help + "; repeatable")
+      ->type_name(value)
+      ->allow_extra_args(false);
+}
+
 void AddListening(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("Listening");
   app.add_option("--grpc-listen", flags.grpc_listen,
@@ -53,13 +61,7 @@ void AddListening(CLI::App& app, Flags& flags) {
 
 void AddAccess(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("Access");
-  const auto repeatable = [&app](const char* name, const char* value,
-                                 std::vector<std::string>& values,
-                                 const std::string& help) {
-    app.add_option(name, values, help + "; repeatable")
-        ->type_name(value)
-        ->allow_extra_args(false);
-  };
+  const auto repeatable = std::bind_front(AddRepeatable, std::ref(app));
   repeatable("--trusted-issuer", "ISSUER[=TENANT]", flags.auth.trusted_issuers,
              "Accept tokens of this OIDC URL or file:// Ed25519 key");
   repeatable("--issuer-keys", "ISSUER=FILE", flags.auth.issuer_keys,
@@ -118,6 +120,28 @@ void AddEvents(CLI::App& app, EventOptions& events) {
       app, "--diagnose-every", events.diagnose_every,
       /*zero_allowed=*/true,
       "Edge: how often deploys are diagnosed while nobody looks; 0s for never");
+}
+
+void AddNotifications(CLI::App& app, NotifyOptions& notify) {
+  app.option_defaults()->group("Notifications");
+  AddRepeatable(app, "--notify", "URL", notify.urls,
+                "Edge: a webhook's https://..., ntfy+https://HOST/TOPIC or "
+                "slack+https://...");
+  AddRepeatable(app, "--notify-command", "PROGRAM", notify.commands,
+                "Edge: run this with the JSON on stdin");
+  app.add_option("--notify-secret-file", notify.secret_file,
+                 "Edge: sign webhooks with the whsec_ secret in this file")
+      ->type_name("FILE");
+  AddDuration(app, "--notify-after", notify.after, /*zero_allowed=*/true,
+              "How long a cause must last to be told of");
+  AddDuration(app, "--notify-max-age", notify.max_age, /*zero_allowed=*/false,
+              "How late a notification may still be sent");
+  AddRepeatable(
+      app, "--notify-allow", "CIDR", notify.allowed_networks,
+      "Let notifications reach this network, which need not be public");
+  app.add_option("--public-url", notify.public_url,
+                 "Where people open the board, for a notification's link")
+      ->type_name("URL");
 }
 
 void AddUplink(CLI::App& app, UplinkOptions& uplink) {
@@ -203,6 +227,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.add_option("--log-format", flags.log_format, "How to write the log")
       ->check(CLI::IsMember({"text", "json"}))
       ->capture_default_str();
+  app.add_flag(
+      "--metrics-by-environment", flags.metrics_by_environment,
+      "Name tenants and environments in /metrics, which needs no token");
   AddListening(app, flags);
   AddAccess(app, flags);
   AddEdge(app, flags.edge);
@@ -210,6 +237,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   AddHosted(app, flags.hosted);
   AddSessions(app, flags.edge.keep_ended);
   AddEvents(app, flags.events);
+  AddNotifications(app, flags.notify);
   std::vector<std::string> arguments(argv + 1, argv + argc);
   const std::vector<std::string> from_variables = AddVariables(app, arguments);
   std::ranges::reverse(arguments);  // As CLI11 takes them.
@@ -230,11 +258,26 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
           "--uplink is edge-only, and --database-url (or "
           "ERUN_STATUS_DATABASE_URL) makes this a hosted server");
     }
+    if (flags.is_hosted() && !flags.migrate &&
+        !(flags.notify.urls.empty() && flags.notify.commands.empty() &&
+          flags.notify.secret_file.empty())) {
+      throw CLI::ValidationError(
+          "--notify, --notify-command and --notify-secret-file are edge-only: "
+          "on a hosted server each person subscribes, with `erun-status notify "
+          "add`");
+    }
   } catch (const CLI::ParseError& error) {
     // A misplaced database URL would be quoted, password and all.
     if (absl::StrContains(error.what(), "postgres") ||
         absl::StrContains(error.what(), "password=")) {
       std::cerr << "A database's URL goes after --database-url\n";
+      return 2;
+    }
+    // So would a notification's, whose path is its secret.
+    if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr &&
+        absl::StrContains(error.what(), "://")) {
+      std::cerr << "A URL is not after a flag that takes one, such as "
+                   "--notify. Each needs its own flag\n";
       return 2;
     }
     if (app.exit(error) == 0) return 0;
@@ -249,6 +292,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   bound = {std::string(Trim(bound.tenant)),
            std::string(Trim(bound.environment))};
   flags.uplink.bound = bound;
+  flags.notify.silent_after = flags.hosted.silent_after;
   flags.auth.tenant = bound.tenant;
   flags.hosted.keep_events = flags.events.keep;
   flags.hosted.keep_ended = flags.edge.keep_ended;

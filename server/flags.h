@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/auth/auth_options.h"
+#include "server/notify/notify_options.h"
 #include "server/service/edge/edge_backend.h"
 #include "server/service/hosted/hosted_options.h"
 #include "server/uplink/uplink_options.h"
@@ -24,7 +25,9 @@ struct Flags {
   std::string tls_key;
   bool allow_unauthenticated = false;
   std::vector<std::string> allowed_origins;
+  bool metrics_by_environment = false;
   EventOptions events;
+  NotifyOptions notify;
   AuthOptions auth;
   EdgeOptions edge;
   UplinkOptions uplink;

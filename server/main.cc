@@ -19,7 +19,9 @@
 #include "server/base/bundled_files.h"
 #include "server/base/log.h"
 #include "server/base/loopback.h"
+#include "server/census/census.h"
 #include "server/flags.h"
+#include "server/notify/notifier.h"
 #include "server/platform/memory.h"
 #include "server/service/edge/edge_backend.h"
 #include "server/service/hosted/hosted_backend.h"
@@ -123,7 +125,13 @@ absl::Status Serve(const Flags& flags) {
   auto backend = MakeBackend(flags, telemetry);
   if (!backend.ok()) return backend.status();
   Backend& served = **backend;
-  Service service(*std::move(backend));
+  NotifyOptions notify = flags.notify;
+  notify.meter = std::bind_front(&Telemetry::RecordNotifications, &telemetry);
+  auto notifier = StartNotifier(served, std::move(notify));
+  if (!notifier.ok()) return notifier.status();
+  Service service(*std::move(backend), *std::move(notifier));
+  Census census(served, flags.metrics_by_environment);
+  telemetry.Include(std::bind_front(&Census::Read, &census));
   // Never destroyed, since gRPC may free a reply after its server has gone.
   static absl::NoDestructor<Backlog> backlog;
   const Application application = {service, **authenticator, telemetry,
@@ -140,6 +148,7 @@ absl::Status Serve(const Flags& flags) {
   const absl::Cleanup stop = [&] {
     if (grpc.ok()) (*grpc)->AnnounceStop();
     (*authenticator)->Stop();
+    census.Stop();
     service.Stop();
     backlog->Stop();
   };

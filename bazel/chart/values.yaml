@@ -41,6 +41,17 @@ tls:
   # A kubernetes.io/tls Secret for both ports. With none they serve clear text.
   secret: ""
 
+notifications:
+  # Where people open the board. By default the HTTP ingress's host.
+  publicUrl: ""
+  # Private networks that subscriptions may reach, such as 10.1.0.0/16.
+  allow: []
+
+metrics:
+  # Labels by tenant and environment. /metrics needs no token, so keep it off
+  # the ingress.
+  byEnvironment: false
+
 logFormat: json
 
 # More flags, variables and files for erun-statusd.

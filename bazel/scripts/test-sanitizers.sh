@@ -1,5 +1,8 @@
 # ./dev test-sanitizers [KIND]: Runs the tests under asan (with UBSan), tsan or both; further arguments go to pytest.
 
+# shellcheck source=bazel/scripts/notify.sh
+source "$ROOT/bazel/scripts/notify.sh"
+
 cd "$ROOT" || exit
 kinds=(asan tsan)
 if (($#)); then
@@ -7,11 +10,12 @@ if (($#)); then
   kinds=("$1")
   shift
 fi
-suites=(tests/{auth,conformance,edge,hosted,server,uplink} tests/agents/test_{reaper,store}.py)
+suites=(tests/{auth,conformance,edge,hosted,notify,server,uplink} tests/agents/test_{reaper,store}.py)
 if (($#)); then suites=("$@"); fi
 
 build_programs
 bazel build //server/store/postgres:postgres_store_test
+need_notify
 need aws cluster node postgres python
 
 for kind in "${kinds[@]}"; do

@@ -6,6 +6,8 @@ source "$ROOT/bazel/scripts/agents.sh"
 source "$ROOT/bazel/scripts/board.sh"
 # shellcheck source=bazel/scripts/clients.sh
 source "$ROOT/bazel/scripts/clients.sh"
+# shellcheck source=bazel/scripts/notify.sh
+source "$ROOT/bazel/scripts/notify.sh"
 
 cd "$ROOT" || exit
 if (($# == 0)); then
@@ -19,6 +21,7 @@ build_clients
 (need micromamba-release)
 need_agents
 need_chromium
+need_notify
 # Python last, since the aws CLI brings one of its own.
 need aws cluster postgres python
 say "running the end-to-end tests"

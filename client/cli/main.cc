@@ -8,6 +8,7 @@
 #include "client/cli/commands/hooks_commands.h"
 #include "client/cli/commands/list.h"
 #include "client/cli/commands/mcp.h"
+#include "client/cli/commands/notify.h"
 #include "client/cli/commands/overview.h"
 #include "client/cli/commands/prune.h"
 #include "client/cli/commands/run.h"
@@ -34,6 +35,7 @@ int main(int argc, char** argv) {
            cli::HooksCommands(),
            cli::RunCommands(),
            cli::PruneCommands(),
+           cli::NotifyCommands(),
            cli::EnvironmentsCommands(),
            cli::TokenCommands(),
        }) {

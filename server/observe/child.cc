@@ -76,8 +76,42 @@ class Capture {
   bool cut_ = false;
 };
 
+// Writes a child's input, as fast as the child takes it. The program must
+// ignore SIGPIPE, unless there is none.
+class Feed {
+ public:
+  explicit Feed(std::string_view bytes) : rest_(bytes) {
+    int ends[2];
+    Check(pipe2(ends, O_CLOEXEC) == 0);
+    source_ = Descriptor(ends[0]);
+    sink_ = Descriptor(ends[1]);
+    Check(fcntl(sink(), F_SETFL, O_NONBLOCK) == 0);
+    if (rest_.empty()) sink_ = Descriptor();
+  }
+
+  int source() const { return source_.get(); }
+  // Negative once all is written, or the child wants no more.
+  int sink() const { return sink_.get(); }
+
+  // Call once the child has its own copy of the source.
+  void CloseSource() { source_ = Descriptor(); }
+
+  void Write() {
+    const ssize_t size = write(sink(), rest_.data(), rest_.size());
+    if (size < 0 && (errno == EINTR || errno == EAGAIN)) return;
+    rest_.remove_prefix(size < 0 ? rest_.size() : size);
+    if (rest_.empty()) sink_ = Descriptor();
+  }
+
+ private:
+  Descriptor source_;
+  Descriptor sink_;
+  std::string_view rest_;
+};
+
 // Runs after fork. If exec fails, its errno goes to `failure`.
-[[noreturn]] void Become(char* const* argv, int out, int err, int failure) {
+[[noreturn]] void Become(char* const* argv, int in, int out, int err,
+                         int failure) {
   // So that a credential helper that it starts can be killed with it.
   setpgid(0, 0);
   // Outside our group it would not get the terminal's interrupt.
@@ -86,9 +120,9 @@ class Capture {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+  dup2(in, STDIN_FILENO);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);
-  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   CloseOthersOnExec();
   execv(argv[0], argv);
   const int error = errno;
@@ -96,7 +130,7 @@ class Capture {
 }
 
 // Returns the child's pid, which is also its group's, once it runs the program.
-pid_t Start(std::vector<std::string> words, int out, int err) {
+pid_t Start(std::vector<std::string> words, int in, int out, int err) {
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
   for (std::string& word : words) argv.push_back(word.data());
@@ -104,7 +138,7 @@ pid_t Start(std::vector<std::string> words, int out, int err) {
   Capture failure;
   const pid_t pid = fork();
   Check(pid >= 0);
-  if (pid == 0) Become(argv.data(), out, err, failure.sink());
+  if (pid == 0) Become(argv.data(), in, out, err, failure.sink());
   failure.CloseSink();
   int error = 0;
   if (TEMP_FAILURE_RETRY(read(failure.source(), &error, sizeof error)) > 0) {
@@ -112,20 +146,6 @@ pid_t Start(std::vector<std::string> words, int out, int err) {
     throw std::system_error(error, std::generic_category());
   }
   return pid;
-}
-
-std::string FindProgram(const std::string& name) {
-  const std::string variable =
-      absl::StrCat("ERUN_", absl::AsciiStrToUpper(name), "_BIN");
-  std::string program(Trim(Variable(variable.c_str())));
-  if (program.find('/') != std::string::npos) return program;
-  for (const std::string_view folder :
-       absl::StrSplit(Variable("PATH"), ':', absl::SkipEmpty())) {
-    std::string path =
-        absl::StrCat(folder, "/", program.empty() ? name : program);
-    if (IsExecutable(path)) return path;
-  }
-  return "";
 }
 
 Outcome Interrupted(const ChildLimits& limits) {
@@ -148,12 +168,13 @@ Outcome Exited(const siginfo_t& end) {
 }
 
 Outcome Run(const std::string& program, const Command& command,
-            const ChildLimits& limits) {
+            const ChildLimits& limits, std::string_view input) {
   Capture out;
   Capture err;
+  Feed in(input);
   std::vector<std::string> words = command.arguments;
   words.insert(words.begin(), program);
-  const pid_t pid = Start(std::move(words), out.sink(),
+  const pid_t pid = Start(std::move(words), in.source(), out.sink(),
                           command.merge_streams ? out.sink() : err.sink());
   const absl::Cleanup reaper = [pid] {
     kill(-pid, SIGKILL);
@@ -161,6 +182,7 @@ Outcome Run(const std::string& program, const Command& command,
     while (waitpid(-pid, nullptr, 0) > 0 || errno == EINTR) {
     }
   };
+  in.CloseSource();
   out.CloseSink();
   err.CloseSink();
 
@@ -175,10 +197,12 @@ Outcome Run(const std::string& program, const Command& command,
     }
     const bool drained = out.source() < 0 && err.source() < 0;
     if (drained && end.si_pid != 0) break;
-    pollfd ready[] = {{out.source(), POLLIN}, {err.source(), POLLIN}};
-    poll(ready, 2, drained ? 2 : 50);
+    pollfd ready[] = {
+        {out.source(), POLLIN}, {err.source(), POLLIN}, {in.sink(), POLLOUT}};
+    poll(ready, 3, drained ? 2 : 50);
     if (ready[0].revents != 0) out.Read();
     if (ready[1].revents != 0) err.Read();
+    if (ready[2].revents != 0) in.Write();
   }
   Outcome outcome = end.si_pid != 0 ? Exited(end) : Interrupted(limits);
   outcome.out = out.Text();
@@ -188,7 +212,23 @@ Outcome Run(const std::string& program, const Command& command,
 
 }  // namespace
 
-Outcome RunChild(const Command& command, const ChildLimits& limits) {
+std::string FindProgram(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  const std::string variable =
+      absl::StrCat("ERUN_", absl::AsciiStrToUpper(name), "_BIN");
+  std::string program(Trim(Variable(variable.c_str())));
+  if (program.find('/') != std::string::npos) return program;
+  for (const std::string_view folder :
+       absl::StrSplit(Variable("PATH"), ':', absl::SkipEmpty())) {
+    std::string path =
+        absl::StrCat(folder, "/", program.empty() ? name : program);
+    if (IsExecutable(path)) return path;
+  }
+  return "";
+}
+
+Outcome RunChild(const Command& command, const ChildLimits& limits,
+                 std::string_view input) {
   if (limits.stop.stop_requested() || limits.Left() <= absl::ZeroDuration()) {
     return Interrupted(limits);
   }
@@ -198,7 +238,7 @@ Outcome RunChild(const Command& command, const ChildLimits& limits) {
             .failure = command.program + " is not installed or not on PATH"};
   }
   try {
-    return Run(program, command, limits);
+    return Run(program, command, limits, input);
   } catch (const std::system_error& error) {
     return {.end = End::kAborted,
             .failure = ValidUtf8(absl::StrCat("cannot start ", program, ": ",

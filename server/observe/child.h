@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <stop_token>
+#include <string>
+#include <string_view>
 
 #include "absl/time/time.h"
 #include "server/resolve/command.h"
@@ -20,11 +22,15 @@ struct ChildLimits {
   std::stop_token stop;
 };
 
+// Returns the path of a command's program, or "". A name with no slash is
+// ERUN_<NAME>_BIN, else found on PATH.
+std::string FindProgram(const std::string& name);
+
 // Runs a command with no shell, and blocks until it ends or a limit is reached.
-// The program is ERUN_<PROGRAM>_BIN, else found on PATH. It gets no input and
-// no other descriptor, and each stream is cut at 1 MiB. Nothing is left of its
-// process group afterwards.
-Outcome RunChild(const Command& command, const ChildLimits& limits);
+// It gets `input` and no other descriptor, and each stream is cut at 1 MiB.
+// Nothing is left of its process group afterwards.
+Outcome RunChild(const Command& command, const ChildLimits& limits,
+                 std::string_view input = "");
 
 }  // namespace erun::status
 

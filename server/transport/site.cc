@@ -113,9 +113,10 @@ void Site::AddPages() {
     });
   };
   pages_["/metrics"] = [this](const Exchange& exchange) {
-    exchange->Respond({200,
-                       "text/plain; version=0.0.4; charset=utf-8",
-                       {application_.telemetry.Render()}});
+    application_.telemetry.Render([exchange](const std::string& text) {
+      exchange->Respond(
+          {200, "text/plain; version=0.0.4; charset=utf-8", {text}});
+    });
   };
   if (!application_.authenticator.oidc_issuers().empty()) {
     pages_[kMetadataPath] =

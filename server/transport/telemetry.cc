@@ -64,9 +64,17 @@ struct Telemetry::Metrics {
           .Name("erun_status_uplink_calls_total")
           .Help("The uplink's calls, by outcome.")
           .Register(registry);
+  prometheus::Family<prometheus::Counter>& notifications =
+      prometheus::BuildCounter()
+          .Name("erun_status_notifications_total")
+          .Help(
+              "Deliveries of notifications, by kind of destination and "
+              "outcome.")
+          .Register(registry);
   std::vector<std::array<Series, kSurfaces.size()>> series{
       v1::StatusServiceApi::Methods().size()};
   std::atomic<int64_t> last_logged_second = 0;
+  std::function<void(OnText)> included = [](const OnText& done) { done(""); };
 };
 
 Telemetry::Telemetry() : metrics_(std::make_unique<Metrics>()) {}
@@ -120,8 +128,22 @@ void Telemetry::RecordUplinkCall(std::string_view outcome) {
   metrics_->uplink_calls.Add({{"outcome", std::string(outcome)}}).Increment();
 }
 
-std::string Telemetry::Render() const {
-  return prometheus::TextSerializer().Serialize(metrics_->registry.Collect());
+void Telemetry::RecordNotifications(std::string_view kind,
+                                    std::string_view outcome, int count) {
+  metrics_->notifications
+      .Add({{"kind", std::string(kind)}, {"outcome", std::string(outcome)}})
+      .Increment(count);
+}
+
+void Telemetry::Include(std::function<void(OnText)> source) {
+  metrics_->included = std::move(source);
+}
+
+void Telemetry::Render(OnText done) const {
+  metrics_->included([this, done = std::move(done)](const std::string& more) {
+    done(prometheus::TextSerializer().Serialize(metrics_->registry.Collect()) +
+         more);
+  });
 }
 
 }  // namespace erun::status

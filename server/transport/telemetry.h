@@ -2,6 +2,7 @@
 #define SERVER_TRANSPORT_TELEMETRY_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,8 +32,16 @@ class Telemetry {
   void RecordUplinkState(std::string_view state);
   void RecordUplinkCall(std::string_view outcome);
 
-  // Returns the metrics in Prometheus's text format.
-  std::string Render() const;
+  void RecordNotifications(std::string_view kind, std::string_view outcome,
+                           int count);
+
+  // Has each rendering end with more metrics, which `source` gives as text.
+  // Call it before any.
+  using OnText = std::function<void(std::string)>;
+  void Include(std::function<void(OnText)> source);
+
+  // Gives the metrics in Prometheus's text format, on any thread.
+  void Render(OnText done) const;
 
  private:
   struct Metrics;

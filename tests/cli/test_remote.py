@@ -87,7 +87,7 @@ def test_tls_and_a_token(home, laptop, serve):
         ((*plain, "--tls"), "UNAVAILABLE"),
         ((*plain, "--ca-file", stranger), "UNAVAILABLE"),
         ((*plain, "--ca-file", key), "INVALID_ARGUMENT: --ca-file"),
-        ((*secure, "--token-file", "absent"), 'INVALID_ARGUMENT: --token-file: cannot read absent'),
+        ((*secure, "--token-file", "absent"), "INVALID_ARGUMENT: --token-file: cannot read absent"),
         ((*secure, "--token-file", laptop.write("empty", "")), "INVALID_ARGUMENT: --token-file"),
         ((*secure, "--token-file", laptop.write("two", f"{token}\nx")), "INVALID_ARGUMENT: --to"),
     ]:

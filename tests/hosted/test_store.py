@@ -111,10 +111,12 @@ def test_the_password_is_in_no_error(postgres, blank, home, refusal, closed_port
 
 
 def test_row_level_security_filters_a_query_that_does_not(server, database, issuer):
-    for token in (server.token, issuer.token(org="globex")):
+    for token in (issuer.token(org=tenant, sub="ann") for tenant in ("acme", "globex")):
         edge = Edge(server, token=token)
         edge.start(sessions=[edge.session("a"), edge.session("b")]).publish(removedSessions=["b"])
         server.report("dev", "s", "notify", token=token)
+        nowhere = {"url": "https://localhost/"}
+        assert server.http("POST", "/v1/subscriptions", nowhere, token=token).status == 201
     tables = sql(
         database.superuser,
         """SELECT oid::regclass FROM pg_class WHERE relnamespace = 'erun_status'::regnamespace
@@ -123,10 +125,10 @@ def test_row_level_security_filters_a_query_that_does_not(server, database, issu
     everything = "".join(f"SELECT DISTINCT tenant FROM {table} ORDER BY 1;" for table in tables)
     enter = "BEGIN; SELECT FROM erun_status.enter('acme') \\gset\n"
     maintain = "SET erun_status.maintenance = on;"
-    assert sql(database.owner, maintain + everything) == ["acme", "globex"] * 7
+    assert sql(database.owner, maintain + everything) == ["acme", "globex"] * 9
     for url in (database.server, database.superuser):
         seen = sql(url, f"{maintain} {enter} SELECT current_user; {everything}")
-        assert seen == ["erun_status_tenant"] + ["acme"] * 7
+        assert seen == ["erun_status_tenant"] + ["acme"] * 9
     # The tenant ends with its transaction, as a pooler needs; and the owner is bound too.
     assert sql(database.server, f"{enter} COMMIT; {everything}") == []
     assert sql(database.owner, everything) == []

@@ -14,6 +14,8 @@ SESSIONS = ["ListAISessions", "ReportAISession", "GetOverview", "ListEvents", "W
 EDGE = ["GetReadModel", "GetExplanation", "GetListing"]
 
 # Most calls name an environment that exists, so that they get past 404.
+# Left to tests/notify, since these would make the server call URLs that were made up.
+NOTIFYING = ["CreateSubscription", "ListSubscriptions", "DeleteSubscription", "TestNotifications"]
 SETTINGS = """
 [dictionaries.environments]
 values = ["dev"]
@@ -75,7 +77,15 @@ def test_schemathesis_finds_no_mismatch(home, request, mode, operations):
     server = request.getfixturevalue(mode)
     paths = server.get("/openapi.json")["paths"].values()
     served = {operation["operationId"] for path in paths for operation in path.values()}
-    assert served == {*EDGE, *SESSIONS, *REGISTRY, "Watch", "Publish", "DeleteAISession"}
+    assert served == {
+        *EDGE,
+        *SESSIONS,
+        *REGISTRY,
+        *NOTIFYING,
+        "Watch",
+        "Publish",
+        "DeleteAISession",
+    }
     output = run(
         home,
         "schemathesis",

@@ -2,13 +2,20 @@
 {{- $scheme := ternary "HTTP" "HTTPS" (empty .Values.tls.secret) }}
 {{- $arguments := list "--grpc-listen=0.0.0.0:7410" "--http-listen=0.0.0.0:7411" }}
 {{- $arguments = append $arguments (printf "--database-connections=%d" (int .Values.database.connections)) }}
-{{- range $flag, $values := dict "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) }}
+{{- $board := .Values.notifications.publicUrl }}
+{{- if and (not $board) .Values.ingress.http.host }}
+  {{- $board = printf "%s://%s" (ternary "http" "https" (empty .Values.ingress.tlsSecret)) .Values.ingress.http.host }}
+{{- end }}
+{{- range $flag, $values := dict "public-url" (compact (list $board)) "notify-allow" .Values.notifications.allow "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) }}
   {{- range $values }}
     {{- $arguments = append $arguments (printf "--%s=%s" $flag .) }}
   {{- end }}
 {{- end }}
 {{- with $auth.clusterIssuer }}
   {{- $arguments = append $arguments (printf "--issuer-account=%s=/var/run/secrets/kubernetes.io/serviceaccount" .) }}
+{{- end }}
+{{- if .Values.metrics.byEnvironment }}
+  {{- $arguments = append $arguments "--metrics-by-environment" }}
 {{- end }}
 {{- if .Values.tls.secret }}
   {{- $arguments = concat $arguments (list "--tls-cert=/etc/erun-status/tls/tls.crt" "--tls-key=/etc/erun-status/tls/tls.key") }}

@@ -22,6 +22,7 @@
 #include "server/store/postgres/listener.h"
 #include "server/store/postgres/postgres_events.h"
 #include "server/store/postgres/postgres_store.h"
+#include "server/store/postgres/postgres_subscriptions.h"
 #include "server/store/postgres/publications.h"
 #include "server/store/postgres/registry.h"
 #include "server/store/postgres/schema.h"
@@ -74,6 +75,7 @@ class HostedBackend final : public Backend,
   ReadModels* read_models() override { return this; }
   EnvironmentRegistry* registry() override { return this; }
   Uplinks* uplinks() override { return this; }
+  SubscriptionStore* subscriptions() override { return &subscriptions_; }
 
   absl::Status Admit(const Caller& caller) override {
     return quota_.Take(caller.tenant);
@@ -116,13 +118,17 @@ class HostedBackend final : public Backend,
     return {.tenant = caller.tenant, .environment = caller.environment};
   }
 
+  void ListVisibilities(Callback<std::vector<Visibility>> done) override {
+    registry_.ListTenants(std::move(done));
+  }
+
   void ReadView(const Call&, const Visibility& visibility,
                 Callback<View> done) override {
     views_.Read(visibility, std::move(done));
   }
 
   std::unique_ptr<ViewSource> Follow(ViewSource::Options options) override {
-    Listen(nullptr);
+    if (options.listens) Listen(nullptr);
     return views_.Follow(std::move(options));
   }
 
@@ -282,6 +288,7 @@ class HostedBackend final : public Backend,
   postgres::PostgresStore store_{*database_, announcer_};
   postgres::Publications publications_{*database_, announcer_, lifetimes_};
   postgres::Registry registry_{*database_};
+  postgres::PostgresSubscriptions subscriptions_{*database_};
   postgres::PostgresEvents events_{
       *database_, std::bind_front(&HostedBackend::Listen, this)};
   Views views_{store_};

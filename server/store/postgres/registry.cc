@@ -99,6 +99,17 @@ void Registry::Delete(const Target& target,
       NoSuchEnvironment(), std::move(done));
 }
 
+void Registry::ListTenants(Callback<std::vector<Visibility>> done) {
+  database_.Run(
+      " census", {"SELECT * FROM erun_status.list_tenants()"},
+      [done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
+        if (!rows.ok()) return done(rows.status());
+        std::vector<Visibility> tenants;
+        for (const Row& row : *rows) tenants.push_back({*row[0]});
+        done(std::move(tenants));
+      });
+}
+
 void Registry::One(const std::string& tenant, Query query, absl::Status if_none,
                    Callback<v1::RegisteredEnvironment> done) {
   database_.Run(tenant, std::move(query),

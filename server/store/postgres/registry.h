@@ -31,6 +31,9 @@ class Registry {
   // Deletes its sessions too, and gives what it was.
   void Delete(const Target& target, Callback<v1::RegisteredEnvironment> done);
 
+  // Gives each tenant that has, or had, an environment.
+  void ListTenants(Callback<std::vector<Visibility>> done);
+
  private:
   // Gives a query's one row, or the error `if_none`.
   void One(const std::string& tenant, Query query, absl::Status if_none,

@@ -1,0 +1,234 @@
+#include "server/notify/notifier.h"
+
+#include <atomic>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "erun/status/v1/service.json.h"
+#include "server/base/errors.h"
+#include "server/base/pool.h"
+#include "server/base/text.h"
+#include "server/notify/courier.h"
+#include "server/notify/dispatcher.h"
+#include "server/notify/sender.h"
+#include "server/notify/subscriptions.h"
+#include "server/notify/wording.h"
+#include "server/remote/curl.h"
+#include "server/service/hosted/registration.h"
+
+namespace erun::status {
+namespace notify {
+namespace {
+
+using FoundOr = absl::StatusOr<SubscriptionStore::Found>;
+
+// The one answer for a subscription that is somebody else's, or nobody's.
+absl::Status NoSuchSubscription() {
+  return Error(ErrorCode::kNotFound, "you have no subscription with that id");
+}
+
+class Notifier final : public Notifications {
+ public:
+  Notifier(Backend& backend, NotifyOptions options, AddressRule rule,
+           OwnDestination::All own)
+      : store_(backend.subscriptions()),
+        options_(std::move(options)),
+        rule_(std::move(rule)),
+        own_(std::move(own)),
+        dispatcher_(backend, options_, rule_, own_) {}
+
+  void Subscribe(const Caller& caller,
+                 const v1::CreateSubscriptionRequest& request,
+                 v1::Subscription* response, Done done) override {
+    const auto wanted = NewSubscription(caller, request, rule_);
+    if (!wanted.ok()) return done(wanted.status());
+    store_->Create(*wanted, [response, done = std::move(done)](
+                                absl::StatusOr<v1::Subscription> made) mutable {
+      if (made.ok()) *response = *made;
+      done(made.status());
+    });
+  }
+
+  void List(const Caller& caller, v1::ListSubscriptionsResponse* response,
+            Done done) override {
+    store_->List(ManagedBy(caller), [response, done = std::move(done)](
+                                        const FoundOr& found) mutable {
+      if (!found.ok()) return done(found.status());
+      for (const StoredSubscription& one : *found) {
+        (*response->add_subscriptions() = one.subscription).clear_secret();
+      }
+      done(absl::OkStatus());
+    });
+  }
+
+  void Unsubscribe(const Caller& caller, std::string_view subscription_id,
+                   Done done) override {
+    if (!IsUuid(subscription_id)) return done(NoSuchSubscription());
+    SubscriptionQuery query = ManagedBy(caller);
+    query.id = subscription_id;
+    store_->Delete(query,
+                   [done = std::move(done)](const FoundOr& found) mutable {
+                     done(found.ok() && found->empty() ? NoSuchSubscription()
+                                                       : found.status());
+                   });
+  }
+
+  void Test(const Caller& caller, std::string_view subscription_id,
+            v1::TestNotificationsResponse* response, Done done) override {
+    if (store_ != nullptr)
+      return TestSubscriptions(caller, subscription_id, response,
+                               std::move(done));
+    if (!caller.Has("erun:operate")) {
+      return done(Error(
+          ErrorCode::kForbidden,
+          "a test of an edge's notifications needs the erun:operate scope"));
+    }
+    if (!subscription_id.empty()) return done(NoSuchSubscription());
+    if (own_.empty()) {
+      return done(Error(ErrorCode::kNotFound,
+                        "the server has nowhere to send one: start it with "
+                        "--notify or --notify-command"));
+    }
+    std::vector<Destination> destinations;
+    for (const auto& own : own_) {
+      response->add_deliveries()->set_name(own->name());
+      destinations.push_back(own->destination());
+    }
+    SendTests(caller, std::move(destinations), response, std::move(done));
+  }
+
+  void Stop() override {
+    abort_tests_.request_stop();
+    tests_.Stop();
+    dispatcher_.Stop();
+  }
+
+ private:
+  void TestSubscriptions(const Caller& caller, std::string_view id,
+                         v1::TestNotificationsResponse* response, Done done) {
+    if (!id.empty() && !IsUuid(id)) return done(NoSuchSubscription());
+    SubscriptionQuery query = OwnedBy(caller);
+    if (!id.empty()) query.id = id;
+    store_->List(query, [this, &caller, all = id.empty(), response,
+                         done = std::move(done)](const FoundOr& found) mutable {
+      if (!found.ok()) return done(found.status());
+      if (found->empty()) {
+        return done(all ? Error(ErrorCode::kNotFound,
+                                "you have no subscription: make one with "
+                                "`erun-status notify add`")
+                        : NoSuchSubscription());
+      }
+      std::vector<Destination> destinations;
+      for (const StoredSubscription& one : *found) {
+        absl::StatusOr<Destination> destination = DestinationOf(one);
+        if (!destination.ok()) return done(destination.status());
+        destinations.push_back(*std::move(destination));
+        v1::Delivery& delivery = *response->add_deliveries();
+        delivery.set_subscription_id(one.subscription.subscription_id());
+        delivery.set_name(one.subscription.name());
+      }
+      SendTests(caller, std::move(destinations), response, std::move(done));
+    });
+  }
+
+  // Sends to all at once. `response` has a delivery for each already.
+  void SendTests(const Caller& caller, std::vector<Destination> destinations,
+                 v1::TestNotificationsResponse* response, Done done) {
+    struct Progress {
+      std::atomic<size_t> left;
+      Done done;
+    };
+    const auto progress =
+        std::make_shared<Progress>(destinations.size(), std::move(done));
+    const std::string lane = caller.tenant + ' ' + caller.subject;
+    const v1::Notification notification =
+        TestNotification(absl::Now(), options_.public_url);
+    for (size_t index = 0; index < destinations.size(); ++index) {
+      v1::Delivery* delivery =
+          response->mutable_deliveries(static_cast<int>(index));
+      tests_.Post({lane}, [this, notification, progress, delivery,
+                           to = std::move(destinations[index])](
+                              const absl::Status& admitted) {
+        const Sent sent = admitted.ok() ? Send(notification, to, rule_,
+                                               abort_tests_.get_token())
+                                        : Sent{std::string(admitted.message())};
+        delivery->set_kind(to.kind);
+        delivery->set_delivered(sent.delivered());
+        delivery->set_error(sent.error);
+        if (--progress->left == 0) progress->done(absl::OkStatus());
+      });
+    }
+  }
+
+  SubscriptionStore* const store_;  // Null at an edge.
+  const NotifyOptions options_;
+  const AddressRule rule_;
+  const OwnDestination::All own_;
+  Dispatcher dispatcher_;
+  std::stop_source abort_tests_;
+  Pool tests_{{.threads = 200, .threads_per_lane = 20, .queued = 200}};
+};
+
+absl::StatusOr<AddressRule> RuleOf(const NotifyOptions& options, bool hosted) {
+  AddressRule rule = {.public_only = hosted};
+  for (const std::string& text : options.allowed_networks) {
+    const std::optional<Network> network = Network::Parse(text);
+    if (!network) {
+      return absl::InvalidArgumentError(
+          "--notify-allow: " + Quote(text) +
+          " is not a network, such as 10.0.0.0/8");
+    }
+    rule.allowed.push_back(*network);
+  }
+  return rule;
+}
+
+absl::Status CleanPublicUrl(std::string& url) {
+  while (url.ends_with('/')) url.pop_back();
+  const std::string scheme =
+      UrlPart(url, CURLUPART_SCHEME, CURLU_DISALLOW_USER);
+  if (url.empty() || ((scheme == "https" || scheme == "http") &&
+                      url.find_first_of("?#") == std::string::npos)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      "--public-url must be like https://status.example.com, with no user, "
+      "query or fragment");
+}
+
+// So that Prometheus sees the first of each as an increase.
+void StartCounts(const NotifyOptions& options) {
+  for (int kind = 1; kind <= v1::DestinationKind_MAX; ++kind) {
+    for (const std::string_view outcome :
+         {kDelivered, kFailed, kRejected, kDropped}) {
+      options.meter(v1::Spelling(static_cast<v1::DestinationKind>(kind)),
+                    outcome, 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace notify
+
+absl::StatusOr<std::unique_ptr<Notifications>> StartNotifier(
+    Backend& backend, NotifyOptions options) {
+  auto rule =
+      notify::RuleOf(options, /*hosted=*/backend.subscriptions() != nullptr);
+  if (!rule.ok()) return rule.status();
+  if (absl::Status flaw = notify::CleanPublicUrl(options.public_url);
+      !flaw.ok())
+    return flaw;
+  auto own = notify::OwnDestination::OpenAll(
+      options, backend.VisibleTo(Caller::Unrestricted()));
+  if (!own.ok()) return own.status();
+  notify::StartCounts(options);
+  return std::make_unique<notify::Notifier>(backend, std::move(options),
+                                            *std::move(rule), *std::move(own));
+}
+
+}  // namespace erun::status

@@ -1,0 +1,50 @@
+#include "server/remote/curl.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "server/base/loopback.h"
+#include "server/base/variable.h"
+#include "server/base/version.h"
+
+namespace erun::status {
+
+std::string UrlPart(const std::string& url, CURLUPart part, unsigned flags) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(
+      curl_url(), curl_url_cleanup);
+  char* text = nullptr;
+  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), flags) !=
+          CURLUE_OK ||
+      curl_url_get(parsed.get(), part, &text, 0) != CURLUE_OK) {
+    return "";
+  }
+  std::string result = text;
+  curl_free(text);
+  return result;
+}
+
+std::string UrlHost(const std::string& url) {
+  const std::string host = UrlPart(url, CURLUPART_HOST);
+  return std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
+}
+
+Curl NewRequest(const std::string& url, absl::Duration timeout) {
+  Curl request(curl_easy_init(), curl_easy_cleanup);
+  CURL* curl = request.get();
+  const std::string agent = absl::StrCat("erun-status/", kVersion);
+  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, agent.c_str());
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                   static_cast<long>(absl::ToInt64Milliseconds(timeout)));
+  // A proxy's loopback is not ours.
+  if (IsLoopback(UrlHost(url))) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (const auto file = Variable("SSL_CERT_FILE"); !file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, std::string(file).c_str());
+  }
+  if (const auto folder = Variable("SSL_CERT_DIR"); !folder.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAPATH, std::string(folder).c_str());
+  }
+  return request;
+}
+
+}  // namespace erun::status

@@ -1,0 +1,34 @@
+#ifndef SERVER_STORE_POSTGRES_POSTGRES_SUBSCRIPTIONS_H_
+#define SERVER_STORE_POSTGRES_POSTGRES_SUBSCRIPTIONS_H_
+
+#include <string>
+#include <vector>
+
+#include "server/store/postgres/database.h"
+#include "server/store/subscription_store.h"
+
+namespace erun::status::postgres {
+
+class PostgresSubscriptions final : public SubscriptionStore {
+ public:
+  explicit PostgresSubscriptions(Database& database) : database_(database) {}
+
+  void Create(const StoredSubscription& wanted,
+              Callback<v1::Subscription> done) override;
+  void List(const SubscriptionQuery& query, Callback<Found> done) override;
+  void Delete(const SubscriptionQuery& query, Callback<Found> done) override;
+  absl::StatusOr<std::vector<std::string>> TenantsToNotify() override;
+  absl::StatusOr<Found> Claim(const std::string& tenant) override;
+  absl::StatusOr<bool> Save(const StoredSubscription& claimed,
+                            absl::Duration due_in, bool keep) override;
+
+ private:
+  void Find(std::string_view sql, const SubscriptionQuery& query,
+            Callback<Found> done);
+
+  Database& database_;
+};
+
+}  // namespace erun::status::postgres
+
+#endif  // SERVER_STORE_POSTGRES_POSTGRES_SUBSCRIPTIONS_H_
