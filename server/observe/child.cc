@@ -81,14 +81,15 @@ class Capture {
 class Feed {
  public:
   explicit Feed(std::string_view bytes) : rest_(bytes) {
+    if (bytes.empty()) return;
     int ends[2];
     Check(pipe2(ends, O_CLOEXEC) == 0);
     source_ = Descriptor(ends[0]);
     sink_ = Descriptor(ends[1]);
     Check(fcntl(sink(), F_SETFL, O_NONBLOCK) == 0);
-    if (rest_.empty()) sink_ = Descriptor();
   }
 
+  // Negative if there is no input.
   int source() const { return source_.get(); }
   // Negative once all is written, or the child wants no more.
   int sink() const { return sink_.get(); }
@@ -120,7 +121,7 @@ class Feed {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  dup2(in, STDIN_FILENO);
+  dup2(in >= 0 ? in : open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);
   CloseOthersOnExec();
