@@ -54,10 +54,14 @@ class Round {
                                         .runs_commands = false},
                                        std::move(done));
       });
+      // A damaged cursor must not silence the destination for good.
+      if (absl::IsInvalidArgument(page.status()) && !outbox_.cursor().empty()) {
+        outbox_.clear_cursor();
+        continue;
+      }
       if (!page.ok()) {
         if (!courier_.stop.stop_requested())
-          Note(absl::StrCat(kUnreadable,
-                            page.status().message()));
+          Note(absl::StrCat(kUnreadable, page.status().message()));
         return false;
       }
       Drop(Absorb(*page, options_.after, absl::Now(), outbox_));

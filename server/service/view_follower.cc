@@ -1,12 +1,12 @@
 #include "server/service/view_follower.h"
 
 #include <chrono>
-#include <future>
 #include <memory>
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "server/base/await.h"
 
 namespace erun::status {
 
@@ -38,15 +38,9 @@ void ViewFollower::Run() {
     if (occasion != Occasion::kChange) {
       next_tick = steady_clock::now() + ViewSource::kTickPeriod;
     }
-    std::promise<absl::StatusOr<View>> promise;
-    std::future<absl::StatusOr<View>> read = promise.get_future();
-    source_->Read(occasion, [promise = std::move(promise)](
-                                absl::StatusOr<View> view) mutable {
-      promise.set_value(std::move(view));
-    });
-    if (const absl::StatusOr<View> view = read.get(); view.ok()) {
-      on_view_(*view);
-    }
+    const absl::StatusOr<View> view = Await<View>(
+        [&](auto done) { source_->Read(occasion, std::move(done)); });
+    if (view.ok()) on_view_(*view);
     absl::SleepFor(absl::FromChrono(ViewSource::kPause));
 
     const absl::MutexLock lock(mutex_);

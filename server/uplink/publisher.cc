@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <future>
 #include <memory>
 #include <string>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "server/base/await.h"
 #include "server/base/errors.h"
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
@@ -92,13 +92,8 @@ std::string NameOfOnlyItem(const v1::Publication& publication) {
 
 absl::StatusOr<EventPage> AwaitEvents(EventStore& events, EventQuery query) {
   while (true) {
-    std::promise<absl::StatusOr<EventPage>> promise;
-    std::future<absl::StatusOr<EventPage>> read = promise.get_future();
-    events.Read(query, [promise = std::move(promise)](
-                           absl::StatusOr<EventPage> page) mutable {
-      promise.set_value(std::move(page));
-    });
-    absl::StatusOr<EventPage> page = read.get();
+    absl::StatusOr<EventPage> page = Await<EventPage>(
+        [&](auto done) { events.Read(query, std::move(done)); });
     if (!absl::IsInvalidArgument(page.status()) || query.after.empty()) {
       return page;
     }

@@ -181,6 +181,8 @@ def test_a_thousand_timeouts_leave_no_child_or_descriptor(home, serve):
     process = Path(f"/proc/{server.process.pid}")
     # The connection that this opens may still be counted, but no pipe is.
     preview(server, "e0")
+    # It holds a file for each environment, and opens this one last.
+    wait_for((home.path / ".local/state/erun-status/states/local/host").exists)
     descriptors = len(os.listdir(process / "fd"))
 
     with ThreadPoolExecutor(len(names)) as pool:
