@@ -55,13 +55,17 @@ void Census::Read(std::function<void(std::string)> done) {
 
 std::string Census::AwaitCount(uint64_t number, absl::Time deadline) {
   const absl::MutexLock lock(mutex_);
-  const auto answered = [&] { return stopped_ || answered_ >= number; };
+  const auto answered = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return stopped_ || answered_ >= number;
+  };
   mutex_.AwaitWithDeadline(absl::Condition(&answered), deadline);
   return absl::Now() - counted_at_ < kLongestUse ? gauges_ : "";
 }
 
 void Census::Run() {
-  const auto due = [this] { return stopped_ || asked_ > answered_; };
+  const auto due = [this]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return stopped_ || asked_ > answered_;
+  };
   while (true) {
     absl::ReleasableMutexLock before(mutex_);
     mutex_.Await(absl::Condition(&due));

@@ -16,7 +16,7 @@ namespace {
 
 // Returns somebody's text as a short part of one line.
 std::string Brief(std::string_view text, size_t max_bytes = 80) {
-  const std::string line = Printable(ValidUtf8(text));
+  std::string line = Printable(ValidUtf8(text));
   if (line.size() <= max_bytes) return line;
   return absl::StrCat(FirstBytes(line, max_bytes), "…");
 }
