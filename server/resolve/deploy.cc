@@ -15,6 +15,7 @@
 #include "proto/runtime/decoder.h"
 #include "server/base/shell_word.h"
 #include "server/base/text.h"
+#include "server/base/utf8.h"
 #include "server/resolve/stored.pb.h"
 
 namespace erun::status {
@@ -45,6 +46,17 @@ std::string_view Field(std::string_view output, std::string_view label) {
     if (absl::ConsumePrefix(&line, label)) return Trim(line);
   }
   return "";
+}
+
+// Returns the description in `helm status`, which may span lines.
+std::string_view Description(std::string_view output) {
+  constexpr size_t kMaxBytes = 4 << 10;
+  for (const char* next : {"\nRESOURCES:", "\nTEST SUITE:", "\nNOTES:"}) {
+    output = output.substr(0, output.find(next));
+  }
+  const std::pair<std::string_view, std::string_view> halves =
+      absl::StrSplit(output, absl::MaxSplits("\nDESCRIPTION: ", 1));
+  return FirstBytes(Trim(halves.second), kMaxBytes);
 }
 
 // Returns the last thing that kubectl said, without its logger's wrapping.
@@ -81,6 +93,7 @@ class Doctor {
   Diagnosis Examine() && {
     const bool reached = MayAsk() && ReadRelease() && ReadPods();
     ReadCredentials(reached);
+    if (result_.recovery) ReadDescription(reached);
     return std::move(result_);
   }
 
@@ -106,14 +119,18 @@ class Doctor {
     return true;
   }
 
-  // Returns whether the cluster is worth another question, as ReadPods() does.
-  bool ReadRelease() {
+  Command HelmStatus() const {
     std::vector<std::string> arguments = {"status", release_};
     if (!namespace_.empty()) {
       arguments.insert(arguments.end(), {"--namespace", namespace_});
     }
     arguments.insert(arguments.end(), {"--kube-context", context_});
-    const Outcome helm = Run({"helm", arguments, /*merge_streams=*/true});
+    return {"helm", arguments, /*merge_streams=*/true};
+  }
+
+  // Returns whether the cluster is worth another question, as ReadPods() does.
+  bool ReadRelease() {
+    const Outcome helm = Run(HelmStatus());
     result_.deploy.set_helm_status(helm.out);
 
     const std::string_view status = Field(helm.out, "STATUS: ");
@@ -166,6 +183,19 @@ class Doctor {
           "deploy again or, if the revision before it was good, roll it back",
           "helm rollback " + release);
     }
+  }
+
+  // Helm 3 describes a revision only if asked, with a flag that helm 4 refuses.
+  // This is an extra: its failure says nothing of the cluster.
+  void ReadDescription(bool reached) {
+    const std::string& status = result_.deploy.helm_status();
+    result_.description = Description(status);
+    if (!reached || !result_.description.empty() ||
+        Field(status, "REVISION: ").empty())
+      return;
+    Command command = HelmStatus();
+    command.arguments.emplace_back("--show-desc");
+    result_.description = Description(run_(command).out);
   }
 
   void Recommend(v1::RecoveryAction action, std::string_view advice,

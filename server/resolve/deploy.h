@@ -27,7 +27,8 @@ struct Diagnosis {
   v1::DeployDiagnosis deploy;
   std::optional<v1::Recovery> recovery;
   v1::DeployVerdict verdict = v1::DEPLOY_VERDICT_UNKNOWN;
-  std::string detail;  // On the verdict, for a person.
+  std::string detail;       // On the verdict, for a person.
+  std::string description;  // Helm's own, of a release that needs recovery.
   bool timed_out = false;
 };
 

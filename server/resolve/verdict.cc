@@ -111,6 +111,71 @@ void AddDeploy(const Evidence& evidence, v1::Explanation& explanation) {
   }
 }
 
+absl::Time EndOf(const v1::Lease& lease) {
+  constexpr absl::Duration kLongest = absl::Hours(12);
+  return std::min(lease.has_expires_at() ? ToTime(lease.expires_at())
+                                         : absl::InfiniteFuture(),
+                  lease.has_started_at() ? ToTime(lease.started_at()) + kLongest
+                                         : absl::InfiniteFuture());
+}
+
+// When the last thing that defers a stop runs out, if nothing more happens. It
+// is made of instants, since a countdown would give another answer at each
+// read.
+absl::Time EndOfDeferral(const Evidence& evidence) {
+  const v1::IdleStatus& idle = evidence.idle;
+  const IdlePolicy& policy = evidence.environment.policy;
+  absl::Time activity = absl::InfinitePast();
+  absl::Time leases = absl::InfinitePast();
+  for (const v1::Lease& lease : idle.leases()) {
+    leases = std::max(leases, EndOf(lease));
+  }
+  for (const v1::IdleMarker& marker : idle.markers()) {
+    if (!DefersStop(idle, marker)) continue;
+    // What could not be read has no last activity, and no known end.
+    if (marker.name() == "lease") {
+      if (idle.leases().empty()) leases = absl::InfiniteFuture();
+    } else {
+      activity = std::max(activity,
+                          marker.has_last_activity()
+                              ? ToTime(marker.last_activity()) + policy.timeout
+                              : absl::InfiniteFuture());
+    }
+  }
+  // Activity defers nothing once the working hours are over, if they ever are.
+  if (policy.end_minute - policy.start_minute != 24 * 60) {
+    activity = std::min(
+        activity, absl::FromUnixSeconds(absl::ToUnixSeconds(evidence.now) +
+                                        idle.markers(0).seconds_remaining()));
+  }
+  return std::max(activity, leases);
+}
+
+void OutlineStop(const Evidence& evidence, v1::EnvironmentOverview& overview) {
+  const v1::IdleStatus& idle = evidence.idle;
+  overview.set_managed_cloud(idle.managed_cloud());
+  if (!idle.managed_cloud()) return;
+  overview.set_stop_error(idle.stop_error());
+  for (const v1::IdleMarker& marker : idle.markers()) {
+    if (DefersStop(idle, marker)) {
+      overview.add_deferred_by(
+          absl::StrCat(marker.name(), ": ", marker.reason()));
+    }
+  }
+  absl::Time stop = EndOfDeferral(evidence);
+  if (idle.has_stop_pending_since()) {
+    *overview.mutable_stop_pending_since() = idle.stop_pending_since();
+    stop = ToTime(idle.stop_pending_since()) +
+           absl::Seconds(idle.grace_period_seconds());
+  }
+  // A time that JSON can spell. The infinite ones stand for none.
+  const absl::CivilYear year = absl::ToCivilYear(stop, absl::UTCTimeZone());
+  if (year.year() >= 1 && year.year() <= 9999 &&
+      overview.state() != v1::LIFECYCLE_STATE_STOPPED) {
+    overview.mutable_stop_at()->set_seconds(absl::ToUnixSeconds(stop));
+  }
+}
+
 }  // namespace
 
 Decision Decide(const Evidence& evidence) {
@@ -157,25 +222,19 @@ void Explain(const Config& config, const Evidence& evidence,
 }
 
 void Outline(const Evidence& evidence, v1::EnvironmentOverview* overview) {
-  const v1::IdleStatus& idle = evidence.idle;
   overview->set_state(Decide(evidence).state);
-  overview->set_managed_cloud(idle.managed_cloud());
-  for (const v1::IdleMarker& marker : idle.markers()) {
-    if (idle.managed_cloud() && DefersStop(idle, marker)) {
-      overview->add_deferred_by(
-          absl::StrCat(marker.name(), ": ", marker.reason()));
-    }
+  OutlineStop(evidence, *overview);
+  if (evidence.diagnosis == nullptr) {
+    return overview->set_undiagnosed(
+        !evidence.environment.deploy.context.empty());
   }
-  if (idle.has_stop_pending_since()) {
-    *overview->mutable_stop_pending_since() = idle.stop_pending_since();
-  }
-  if (evidence.diagnosis == nullptr) return;
   const auto& [diagnosis, at] = *evidence.diagnosis;
   v1::DeployOverview& deploy = *overview->mutable_deploy();
   deploy.set_verdict(diagnosis.verdict);
   if (diagnosis.verdict != v1::DEPLOY_VERDICT_DEPLOYED) {
     deploy.set_detail(diagnosis.detail);
   }
+  deploy.set_description(diagnosis.description);
   SetTime(at, deploy.mutable_diagnosed_at());
   deploy.set_age_seconds(
       std::max<int64_t>(0, absl::ToInt64Seconds(evidence.now - at)));

@@ -1,5 +1,7 @@
 // The rules that lead to a state: lifecycle, idle, deploy, cloud and session.
 
+#include "server/resolve/verdict.h"
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <simdjson.h>
@@ -220,6 +222,61 @@ TEST(IdleTest, WeighsLeasesUnreadFilesAndTheGracePeriod) {
   }
 }
 
+TEST(OutlineTest, SaysWhenAnEnvironmentMayStop) {
+  const struct {
+    std::string_view rule, hours, activity, lease, armed, want;
+  } kCases[] = {
+      {"nothing counts down", "08:00-20:00", "", "", "", "none"},
+      {"activity runs out", "08:00-20:00", "11:50", "", "", "12:50:00"},
+      {"the hours end first", "08:00-12:30", "11:50", "", "", "12:30:00"},
+      {"a lease outlasts the hours", "08:00-12:30", "11:50", "14:00", "",
+       "14:00:00"},
+      {"activity outlasts a lease", "08:00-20:00", "11:50", "12:10", "",
+       "12:50:00"},
+      {"a lease lasts 12 hours", "08:00-20:00", "", "23:00", "", "22:00:00"},
+      {"after hours only a lease defers", "08:00-11:00", "11:50", "12:10", "",
+       "12:10:00"},
+      {"what is unread defers to the end of the hours", "08:00-20:00", "unread",
+       "", "", "20:00:00"},
+      {"or for ever", "00:00-23:59", "unread", "", "", "none"},
+      {"the grace period ends", "08:00-20:00", "", "", "11:58", "12:08:00"},
+      {"or has ended", "08:00-20:00", "", "", "03:00", "03:10:00"}};
+  const auto at = [](std::string_view time) {
+    return At(absl::StrCat("2026-05-04T", time, ":00Z"));
+  };
+  for (const auto& [rule, hours, last, expires, armed, want] : kCases) {
+    Environment environment;
+    environment.policy = *PolicyOf(
+        absl::StrCat(R"({"timeout":"1h","workingHours":")", hours, "\"}"));
+    Activity activity;
+    if (last == "unread") {
+      activity.sources[0].error = "it cannot be read";
+    } else if (!last.empty()) {
+      SetTime(at(last),
+              activity.sources[0].snapshot.emplace().mutable_last_activity());
+    }
+    if (!armed.empty()) activity.grace = {at(armed), 600};
+    v1::IdleStatus idle;
+    std::vector<const v1::Lease*> held;
+    if (!expires.empty()) {
+      v1::Lease* lease = idle.add_leases();
+      SetTime(at("10:00"), lease->mutable_started_at());
+      SetTime(at(expires), lease->mutable_expires_at());
+      held.push_back(lease);
+    }
+    const absl::Time now = at("12:00") + absl::Milliseconds(7'300);
+    ResolveIdle(environment.policy, true, activity, held, now, &idle);
+    v1::EnvironmentOverview overview;
+    Outline({environment, idle, nullptr, nullptr, false, now}, &overview);
+    EXPECT_EQ(overview.has_stop_at()
+                  ? absl::FormatTime("%T", ToTime(overview.stop_at()),
+                                     absl::UTCTimeZone())
+                  : "none",
+              want)
+        << rule;
+  }
+}
+
 // Gives these outcomes in turn, then successes, and notes each command.
 struct Script {
   Outcome operator()(const Command& command) const {
@@ -318,6 +375,26 @@ TEST(DeployTest, GivesTheCommandThatFitsTheRelease) {
         Diagnose({{"a", "b"}, "k $x"}, Script{{{.out = "STATUS: " + status}}});
     EXPECT_EQ(Describe(got) + got.detail.substr(got.detail.find(" `")), want);
   }
+}
+
+TEST(DeployTest, ReadsTheDescriptionOfEitherHelm) {
+  const auto output = [](const std::string& name) {
+    return Outcome{.out = TestData("helm-outputs/" + name + ".text.stdout")};
+  };
+  const Script four = {{output("helm4/failed")}};
+  EXPECT_EQ(Diagnose({{"a", "b"}, "k"}, four).description,
+            "Release \"failed\" failed: resource Deployment/demo4/failed not "
+            "ready. status: InProgress, message: Replicas: 0/1\n"
+            "context deadline exceeded");
+  EXPECT_EQ(four.asked.size(), 2);
+
+  const Script three = {{output("helm3/failed-not-found"),
+                         {},
+                         output("helm3/failed-not-found-show-desc")}};
+  EXPECT_EQ(Diagnose({{"a", "b"}, "k"}, three).description,
+            "Release \"failed-not-found\" failed: 1 error occurred:\n"
+            "\t* namespaces \"absent\" not found");
+  EXPECT_THAT(three.asked.back(), testing::EndsWith(" --show-desc"));
 }
 
 TEST(DeployTest, AsksOnlyWhatItMay) {

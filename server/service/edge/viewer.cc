@@ -132,6 +132,11 @@ View::Item Viewer::ViewOf(const Target& target,
   if (environment != nullptr) {
     overview.set_type(environment->summary.type());
     overview.set_error(environment->error.message());
+    overview.set_config_error(environment->error.message());
+  }
+  if (const auto& root = snapshot->config().root;
+      root.broken() && overview.config_error().empty()) {
+    overview.set_config_error(root.Located(root.status.message()));
   }
   if (environment != nullptr && environment->error.ok()) {
     if (runs_commands) observer_.RefreshReadings(*environment);

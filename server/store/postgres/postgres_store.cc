@@ -90,6 +90,7 @@ v1::EnvironmentOverview EnvironmentOf(const Row& row, const Target& target) {
     overview.set_state(v1::LIFECYCLE_STATE_UNKNOWN);
     overview.clear_deferred_by();
     overview.clear_stop_pending_since();
+    overview.clear_stop_at();
   }
   if (overview.has_deploy()) {
     overview.mutable_deploy()->set_age_seconds(
