@@ -15,6 +15,7 @@
 #include "absl/time/time.h"
 #include "client/cli/render/environment_text.h"
 #include "client/cli/render/text.h"
+#include "client/cli/render/trouble.h"
 #include "erun/status/v1/service.json.h"
 #include "server/base/proto_time.h"
 #include "server/resolve/attention.h"
@@ -26,6 +27,7 @@ using Session = v1::SessionOverview;
 
 // In the order that they are shown.
 enum Group {
+  kCrashed,
   kWaiting,
   kWorking,
   kBackground,
@@ -37,7 +39,8 @@ enum Group {
 using Groups = std::array<std::vector<const Session*>, kGroupCount>;
 
 constexpr std::string_view kGroupNames[] = {
-    "waiting", "working", "in background", "ready", "stale", "ended"};
+    "crashed", "waiting", "working", "in background",
+    "ready",   "stale",   "ended"};
 constexpr size_t kMostEnded = 5;
 // Reported text is cut to this, so that one long value cannot widen every row.
 constexpr size_t kCellColumns = 28;
@@ -50,21 +53,19 @@ Group GroupOf(const Session& session) {
   return NeedsYou(session) ? kWaiting : kReady;
 }
 
-absl::Time Since(const Session* session) {
-  return ToTime(session->has_since() ? session->since()
-                                     : session->status().last_activity());
-}
-
-Groups GroupSessions(const v1::Overview& overview) {
+Groups GroupSessions(const v1::Overview& overview, absl::Time now) {
   Groups groups;
   for (const v1::EnvironmentOverview& environment : overview.environments()) {
     for (const Session& session : environment.sessions()) {
-      groups[GroupOf(session)].push_back(&session);
+      groups[HasJustCrashed(session, now) ? kCrashed : GroupOf(session)]
+          .push_back(&session);
     }
   }
+  const auto since = [](const Session* session) { return Since(*session); };
   // Working ones keep their order, or a watch would jump at each tool call.
-  std::ranges::stable_sort(groups[kWaiting], std::less(), Since);
-  std::ranges::stable_sort(groups[kEnded], std::greater(), Since);
+  std::ranges::stable_sort(groups[kWaiting], std::less(), since);
+  std::ranges::stable_sort(groups[kCrashed], std::greater(), since);
+  std::ranges::stable_sort(groups[kEnded], std::greater(), since);
   return groups;
 }
 
@@ -137,7 +138,7 @@ std::string ProjectName(const Session& session) {
 
 std::string Age(const Session& session, absl::Time now) {
   if (!session.has_since() && !session.status().has_last_activity()) return "";
-  return Brief(now - Since(&session));
+  return Brief(now - Since(session));
 }
 
 std::string Count(const Groups& groups, Group group) {
@@ -148,11 +149,12 @@ std::string SessionTable(const Groups& groups, absl::Time now,
                          const Terminal& terminal) {
   std::vector<Row> rows = {SessionHeadings("FOR")};
   for (const Group group :
-       {kWaiting, kWorking, kBackground, kReady, kStale, kEnded}) {
+       {kCrashed, kWaiting, kWorking, kBackground, kReady, kStale, kEnded}) {
     for (size_t i = 0; i < groups[group].size(); ++i) {
-      if (group == kEnded && i == kMostEnded) {
+      if ((group == kEnded || group == kCrashed) && i == kMostEnded) {
         const size_t more = groups[group].size() - i;
-        rows.push_back({{absl::StrCat("and ", more, " more that ended earlier"),
+        rows.push_back({{absl::StrCat("and ", more, " more that ",
+                                      kGroupNames[group], " earlier"),
                          Tone::kDim}});
         break;
       }
@@ -168,7 +170,7 @@ std::string SessionTable(const Groups& groups, absl::Time now,
 
 Cell Deploy(const v1::EnvironmentOverview& environment, absl::Time now) {
   if (environment.type() == v1::ENVIRONMENT_TYPE_HOST &&
-      !environment.has_deploy()) {
+      !environment.has_deploy() && !environment.undiagnosed()) {
     return {};
   }
   if (!environment.has_deploy()) return {"not diagnosed", Tone::kDim};
@@ -176,21 +178,41 @@ Cell Deploy(const v1::EnvironmentOverview& environment, absl::Time now) {
   return {absl::StrCat(Spelling(deploy.verdict()), ", ",
                        Brief(now - ToTime(deploy.diagnosed_at())), " ago"),
           deploy.verdict() == v1::DEPLOY_VERDICT_NEEDS_RECOVERY ? Tone::kBad
+          : deploy.verdict() == v1::DEPLOY_VERDICT_UNKNOWN      ? Tone::kWarn
                                                                 : Tone::kPlain};
 }
 
-Cell AutoStop(const v1::EnvironmentOverview& environment) {
-  if (!environment.managed_cloud() ||
+Cell State(const v1::EnvironmentOverview& environment) {
+  Cell cell = StateCell(environment.state());
+  if (IsInTrouble(environment)) {
+    cell.tone = Tone::kBad;
+  } else if (cell.tone == Tone::kGood && !IsKnownGood(environment)) {
+    cell.tone = Tone::kPlain;
+  }
+  return cell;
+}
+
+Cell AutoStop(const v1::EnvironmentOverview& environment, absl::Time now) {
+  if (StopFailed(environment)) return {"stop failed", Tone::kBad};
+  if (!environment.managed_cloud() || environment.has_silent_since() ||
       environment.state() == v1::LIFECYCLE_STATE_STOPPED) {
     return {};
   }
+  const absl::Duration left = ToTime(environment.stop_at()) - now;
+  const bool ahead = environment.has_stop_at() && left >= absl::ZeroDuration();
   if (environment.has_stop_pending_since()) {
-    return {"about to stop", Tone::kWarn};
+    return {ahead ? "stops in " + Brief(left)
+            : environment.has_stop_at()
+                ? "was due to stop " + Brief(-left) + " ago"
+                : "about to stop",
+            Tone::kWarn};
   }
   if (environment.deferred_by().empty()) {
     return {"nothing defers it", Tone::kWarn};
   }
-  return {"deferred by " + absl::StrJoin(environment.deferred_by(), "; ")};
+  return {absl::StrCat(ahead ? "may stop in " + Brief(left) + ", " : "",
+                       "deferred by ",
+                       absl::StrJoin(environment.deferred_by(), "; "))};
 }
 
 std::string Silence(const v1::EnvironmentOverview& environment) {
@@ -200,30 +222,52 @@ std::string Silence(const v1::EnvironmentOverview& environment) {
                           absl::LocalTimeZone());
 }
 
+// What is wrong besides silence and the deploy. Some of the texts are empty.
+std::array<std::string, 3> Faults(const v1::EnvironmentOverview& environment) {
+  return {environment.error(),
+          environment.config_error() == environment.error()
+              ? ""
+              : environment.config_error(),
+          StopFailed(environment)
+              ? "the stop failed: " +
+                    absl::StrReplaceAll(environment.stop_error(), {{"\n", " "}})
+              : ""};
+}
+
 std::string EnvironmentTable(const v1::Overview& overview, absl::Time now,
                              const Terminal& terminal) {
   if (overview.environments().empty()) return "No environments.\n";
   std::vector<Row> rows = {Headings(
       {"ENVIRONMENT", "STATE", "TYPE", "OWNER", "DEPLOY", "AUTO-STOP"})};
+  std::vector<const v1::EnvironmentOverview*> order(
+      overview.environments().pointer_begin(),
+      overview.environments().pointer_end());
+  std::ranges::stable_partition(
+      order, [](const auto* each) { return IsInTrouble(*each); });
   std::vector<Row> troubles;
-  for (const v1::EnvironmentOverview& each : overview.environments()) {
+  for (const v1::EnvironmentOverview* environment : order) {
+    const v1::EnvironmentOverview& each = *environment;
     const std::string name = absl::StrCat(each.tenant(), "/", each.name());
     rows.push_back({{name, Tone::kBold},
-                    StateCell(each.state()),
+                    State(each),
                     {std::string(Spelling(each.type()))},
                     {Shorten(each.owner(), kCellColumns)},
                     Deploy(each, now),
-                    AutoStop(each)});
+                    AutoStop(each, now)});
     std::string silence = Silence(each);
     if (!silence.empty()) {
       absl::StrAppend(&silence, ", ", Brief(now - ToTime(each.silent_since())),
                       " ago");
     }
-    for (const std::string& trouble :
-         {silence, each.error(), each.deploy().detail()}) {
-      if (trouble.empty()) continue;
-      troubles.push_back({{name + ":", Tone::kBold}, {trouble}});
-    }
+    const auto note = [&](const std::string& trouble) {
+      if (!trouble.empty())
+        troubles.push_back({{name + ":", Tone::kBold}, {trouble}});
+    };
+    note(silence);
+    std::ranges::for_each(Faults(each), note);
+    note(each.deploy().detail());
+    note(absl::StrReplaceAll(each.deploy().description(),
+                             {{"\n", " "}, {"\t", ""}}));
   }
   DropEmptyColumns(rows);
   return absl::StrCat(Table(rows, terminal), troubles.empty() ? "" : "\n",
@@ -260,7 +304,8 @@ Row SessionRow(const Session& session, const Cell& time) {
 
 std::string OverviewText(const v1::Overview& overview, absl::Time now,
                          const Terminal& terminal) {
-  const Groups groups = GroupSessions(overview);
+  const Groups groups = GroupSessions(overview, now);
+  const std::string trouble = TroubleTally(overview, now);
   const size_t waiting = groups[kWaiting].size();
   const std::string who = waiting == 0   ? "Nobody is"
                           : waiting == 1 ? "1 agent is"
@@ -270,14 +315,18 @@ std::string OverviewText(const v1::Overview& overview, absl::Time now,
   return absl::StrCat(
       terminal.Paint(who + " waiting on you.",
                      waiting > 0 ? Tone::kWarn : Tone::kBold),
-      "\n\n",
+      "\n",
+      trouble.empty()
+          ? ""
+          : terminal.Paint("Trouble: " + trouble + ".", Tone::kBad) + "\n",
+      "\n",
       none ? "No agent has reported yet. See `erun-status hooks --help`.\n"
            : SessionTable(groups, now, terminal),
       "\n", EnvironmentTable(overview, now, terminal));
 }
 
 std::string StatusLine(const v1::Overview& overview, absl::Time now) {
-  const Groups groups = GroupSessions(overview);
+  const Groups groups = GroupSessions(overview, now);
   std::vector<std::string> parts;
   if (!groups[kWaiting].empty()) {
     const Session& longest = *groups[kWaiting].front();
@@ -303,9 +352,11 @@ std::map<std::string, std::string> StateLines(const v1::Overview& overview) {
   for (const v1::EnvironmentOverview& each : overview.environments()) {
     const std::string name = absl::StrCat(each.tenant(), "/", each.name());
     lines[name] = Spelling(each.state());
-    for (const std::string& trouble : {Silence(each), each.error()}) {
+    const auto note = [&](const std::string& trouble) {
       if (!trouble.empty()) absl::StrAppend(&lines[name], " (", trouble, ")");
-    }
+    };
+    note(Silence(each));
+    std::ranges::for_each(Faults(each), note);
     for (const Session& session : each.sessions()) {
       lines[absl::StrCat(name, " ", session.status().session_id())] =
           absl::StrCat(StateName(session), " (", Why(session).text, ")");

@@ -19,7 +19,8 @@ std::string BackgroundNote(const v1::SessionOverview& session);
 Row SessionHeadings(std::string_view time);
 Row SessionRow(const v1::SessionOverview& session, const Cell& time);
 
-// Returns the sessions, longest wait first, then the environments.
+// Returns the sessions, then the environments. In each, trouble comes first;
+// then the longest wait.
 std::string OverviewText(const v1::Overview& overview, absl::Time now,
                          const Terminal& terminal);
 

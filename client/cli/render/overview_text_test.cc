@@ -1,7 +1,9 @@
 #include "client/cli/render/overview_text.h"
 
 #include <string>
+#include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "client/cli/connect/mirror.h"
@@ -63,6 +65,7 @@ class OverviewTextTest : public testing::Test {
 TEST_F(OverviewTextTest, PutsTheLongestWaitFirst) {
   EXPECT_EQ("\n" + OverviewText(mirror_.overview(), kNow, {}), R"(
 2 agents are waiting on you.
+Trouble: 1 failed deploy.
 
 STATE           FOR     WHY                PROJECT  ENVIRONMENT  SESSION
 awaiting-input  1h 5m   needs permission   #[api]   t/dev        d
@@ -100,6 +103,7 @@ TEST_F(OverviewTextTest, SaysWhatIsStaleInTheBackgroundOrOver) {
   Add("dev", "f", "EXITED", 2, "end_reason: END_REASON_LOST stale: true");
   EXPECT_EQ("\n" + OverviewText(mirror_.overview(), kNow, {}), R"(
 1 agent is waiting on you.
+Trouble: 1 silent environment.
 
 STATE           FOR  WHY                                    OWNER  ENVIRONMENT  SESSION
 awaiting-input  10m  has a question, 1 background task             t/dev        d
@@ -115,6 +119,85 @@ t/dev        unknown  ann    not diagnosed
 t/dev:  silent since 1970-01-01 02:41:40, 5m ago
 )");
   EXPECT_EQ(Line(), "1 waiting (d 10m) · 1 in background · 2 stale");
+}
+
+TEST_F(OverviewTextTest, PutsTroubleFirst) {
+  Apply(R"pb(
+    reset: true
+    environments {
+      tenant: "t"
+      name: "a"
+      state: LIFECYCLE_STATE_RUNNING
+      managed_cloud: true
+      deferred_by: "cli: recent activity"
+      stop_at { seconds: 10300 }
+    }
+    environments {
+      tenant: "t"
+      name: "b"
+      state: LIFECYCLE_STATE_IDLE
+      managed_cloud: true
+      stop_pending_since { seconds: 9000 }
+      stop_at { seconds: 10060 }
+    }
+    environments {
+      tenant: "t"
+      name: "c"
+      state: LIFECYCLE_STATE_IDLE
+      managed_cloud: true
+      stop_pending_since { seconds: 1 }
+      stop_error: "aws:\ndenied"
+      config_error: "root: bad"
+    }
+    environments {
+      tenant: "t"
+      name: "d"
+      state: LIFECYCLE_STATE_RUNNING
+      config_error: "root: bad"
+    }
+  )pb");
+  Add("a", "asks", "AWAITING_INPUT", 60, "");
+  Add("a", "new", "OOM_KILLED", 5, "");
+  Add("a", "old", "OOM_KILLED", 2 * 86'400, "");
+  EXPECT_EQ("\n" + OverviewText(mirror_.overview(), kNow, {}), R"(
+1 agent is waiting on you.
+Trouble: 1 failed stop, 1 broken config, 1 crash.
+
+STATE           FOR  WHY            ENVIRONMENT  SESSION
+oom-killed      5s   out of memory  t/a          new
+awaiting-input  1m   needs you      t/a          asks
+oom-killed      2d   out of memory  t/a          old
+
+ENVIRONMENT  STATE    DEPLOY         AUTO-STOP
+t/c          idle     not diagnosed  stop failed
+t/d          running  not diagnosed
+t/a          running  not diagnosed  may stop in 5m, deferred by cli: recent activity
+t/b          idle     not diagnosed  stops in 1m
+
+t/c:  root: bad
+t/c:  the stop failed: aws: denied
+t/d:  root: bad
+)");
+}
+
+TEST_F(OverviewTextTest, IsGreenOnlyWhereTheDeployWasSeenToBeWell) {
+  const Terminal terminal = {.color = true};
+  const std::pair<std::string, bool> kCases[] = {
+      {"type: ENVIRONMENT_TYPE_HOST", true},
+      {"deploy { verdict: DEPLOY_VERDICT_DEPLOYED }", true},
+      {"type: ENVIRONMENT_TYPE_HOST undiagnosed: true", false},
+      {"type: ENVIRONMENT_TYPE_RUNTIME", false},
+      {"deploy { verdict: DEPLOY_VERDICT_UNKNOWN }", false},
+      {"deploy { verdict: DEPLOY_VERDICT_DEPLOYED } stop_error: 'no'", false}};
+  for (const auto& [fields, green] : kCases) {
+    Apply("reset: true environments { state: LIFECYCLE_STATE_RUNNING " +
+          fields + "}");
+    EXPECT_EQ(
+        absl::StrContains(OverviewText(mirror_.overview(), kNow, terminal),
+                          terminal.Paint("running", Tone::kGood)),
+        green)
+        << fields;
+  }
 }
 
 TEST_F(OverviewTextTest, FollowsRemovalsAndResets) {
