@@ -75,6 +75,18 @@ void AddAccess(CLI::App& app, Flags& flags) {
              "Also take scopes from this claim");
   repeatable("--grant", "CLAIM:VALUE=SCOPE", flags.auth.grants,
              "Give a scope to tokens whose claim has this value");
+  CLI::Option* client =
+      app.add_option_function<std::string>(
+             "--board-client-id",
+             [&flags](const std::string& id) { flags.board_client_id = id; },
+             "Give the board a Sign in button, as this public client of the "
+             "OIDC issuer")
+          ->type_name("[ISSUER=]ID");
+  app.add_option("--board-scope", flags.board_scope,
+                 "The scopes that the board's sign-in asks for")
+      ->type_name("WORDS")
+      ->capture_default_str()
+      ->needs(client);
   app.add_flag("--allow-unauthenticated", flags.allow_unauthenticated,
                "With no issuer, serve beyond loopback anyway");
   app.add_option("--allow-origin", flags.allowed_origins,

@@ -1,6 +1,7 @@
 #ifndef SERVER_FLAGS_H_
 #define SERVER_FLAGS_H_
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,6 +25,8 @@ struct Flags {
   std::string tls_key;
   bool allow_unauthenticated = false;
   std::vector<std::string> allowed_origins;
+  std::optional<std::string> board_client_id;
+  std::string board_scope = "openid erun:read";
   EventOptions events;
   AuthOptions auth;
   EdgeOptions edge;

@@ -79,6 +79,15 @@ absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Flags& flags,
   return NewEdgeBackend(std::move(options));
 }
 
+absl::StatusOr<BoardSettings> MakeBoardSettings(
+    const Flags& flags, const Authenticator& authenticator) {
+  if (!flags.board_client_id) return BoardSettings{flags.is_hosted()};
+  const absl::StatusOr<SignIn> sign_in =
+      ResolveSignIn(*flags.board_client_id, flags.board_scope, authenticator);
+  if (!sign_in.ok()) return sign_in.status();
+  return BoardSettings{flags.is_hosted(), *sign_in};
+}
+
 // Gives null if there is to be none.
 absl::StatusOr<std::unique_ptr<Uplink>> StartUplink(UplinkOptions options,
                                                     Backend& edge,
@@ -109,6 +118,8 @@ absl::Status Serve(const Flags& flags) {
         "an authenticated edge server must be bound: pass --tenant and "
         "--environment");
   }
+  const auto board = MakeBoardSettings(flags, **authenticator);
+  if (!board.ok()) return board.status();
   const bool loopback_only = !authenticated && !flags.allow_unauthenticated;
   const auto tls = LoadTls(flags);
   if (!tls.ok()) return tls.status();
@@ -128,7 +139,7 @@ absl::Status Serve(const Flags& flags) {
   static absl::NoDestructor<Backlog> backlog;
   const Application application = {service, **authenticator, telemetry,
                                    *backlog};
-  Site site(application, {loopback_only, flags.allowed_origins});
+  Site site(application, {loopback_only, flags.allowed_origins}, *board);
 
   const auto http = HttpServer::Start(*http_listener, site, *backlog);
   if (!http.ok()) return http.status();

@@ -33,6 +33,8 @@ auth:
   tenantClaim: ""
   scopeClaims: []
   grants: []
+  # A public client of the OIDC issuer, for the board's Sign in button.
+  boardClientId: ""
   # This cluster's issuer, if it shows its keys only to its own accounts. Name it
   # among trustedIssuers too.
   clusterIssuer: ""

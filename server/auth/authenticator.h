@@ -21,6 +21,9 @@ class Authenticator {
   // The configured OIDC issuers, which MCP clients are told of.
   virtual std::vector<std::string> oidc_issuers() const = 0;
 
+  // The first configured audience, which the board asks a token for; else "".
+  virtual std::string audience() const = 0;
+
   // Makes the server's own MCP URL an audience, unless one is configured.
   virtual void ServeMcpAt(std::string_view ip, int port, bool tls) = 0;
 

@@ -114,6 +114,11 @@ class JwtAuthenticator final : public Authenticator {
     return issuers;
   }
 
+  std::string audience() const override {
+    const absl::ReaderMutexLock lock(mutex_);
+    return trust_.audiences.empty() ? "" : trust_.audiences.front();
+  }
+
   void ServeMcpAt(std::string_view ip, int port, bool tls) override {
     // No client has a URL with the address that stands for all interfaces.
     if (!public_mcp_.empty() || oidc_issuers().empty() || ip == "0.0.0.0" ||

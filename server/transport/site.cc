@@ -20,11 +20,6 @@ constexpr std::string_view kMetadataPath =
 constexpr std::string_view kMcpMetadataPath =
     "/.well-known/oauth-protected-resource/mcp";
 
-constexpr std::string_view kBoardHeaders =
-    "Content-Security-Policy: default-src 'self'; base-uri 'none'; "
-    "form-action 'none'; frame-ancestors 'none'\r\n"
-    "Referrer-Policy: no-referrer\r\n";
-
 constexpr std::string_view kPreflightHeaders =
     "Access-Control-Allow-Methods: GET, POST, DELETE\r\n"
     "Access-Control-Allow-Headers: Authorization, Content-Type, Grpc-Timeout, "
@@ -86,19 +81,28 @@ void RefuseMethod(HttpExchange& exchange, std::string_view allowed) {
 
 }  // namespace
 
-Site::Site(const Application& application, OriginPolicy origins)
+Site::Site(const Application& application, OriginPolicy origins,
+           const BoardSettings& board)
     : application_(application),
       origins_(std::move(origins)),
       gateway_(application) {
+  AddBoard(board);
   AddPages();
 }
 
-void Site::AddPages() {
+void Site::AddBoard(const BoardSettings& board) {
   for (const Asset& asset : BoardAssets()) {
-    pages_[asset.path] = [&asset](const Exchange& exchange) {
-      exchange->Respond({200, asset.content_type, {asset.body}, kBoardHeaders});
+    pages_[asset.path] = [&asset,
+                          headers = board.Headers()](const Exchange& exchange) {
+      exchange->Respond({200, asset.content_type, {asset.body}, headers});
     };
   }
+  pages_["/settings.js"] = [text = board.Module()](const Exchange& exchange) {
+    exchange->Respond({200, "text/javascript; charset=utf-8", {text}});
+  };
+}
+
+void Site::AddPages() {
   pages_["/openapi.json"] = [](const Exchange& exchange) {
     exchange->Respond(
         {200, kJsonType, {v1::StatusServiceApi::OpenApi(), "\n"}});

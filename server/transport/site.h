@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "server/transport/board/settings.h"
 #include "server/transport/gateway/gateway.h"
 #include "server/transport/http/http_exchange.h"
 #include "server/transport/http/origin_policy.h"
@@ -17,7 +18,8 @@ namespace erun::status {
 // for operators.
 class Site : public HttpHandler {
  public:
-  Site(const Application& application, OriginPolicy origins);
+  Site(const Application& application, OriginPolicy origins,
+       const BoardSettings& board);
 
   void Handle(const std::shared_ptr<HttpExchange>& exchange) override;
   void Refuse(HttpExchange& exchange, const absl::Status& error) override;
@@ -26,6 +28,7 @@ class Site : public HttpHandler {
   // Answers a GET. It needs no token, so tells nothing of any environment.
   using Page = std::function<void(const std::shared_ptr<HttpExchange>&)>;
 
+  void AddBoard(const BoardSettings& board);
   void AddPages();
   void HandleMcpPost(const std::shared_ptr<HttpExchange>& exchange) const;
 

@@ -1,6 +1,7 @@
 import grpc
 import pytest
 
+from tests.auth.oidc import installed, start_provider  # noqa: F401
 from tests.harness.server import grpc_reason
 from tests.harness.tokens import Issuer
 

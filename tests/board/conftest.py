@@ -10,7 +10,7 @@ PATIENCE_MS = 60_000
 # Notes each notification, and lets the browser show it.
 RECORD_NOTIFICATIONS = """
 window.raised = [];
-window.Notification = new Proxy(Notification, {
+if (window.Notification) window.Notification = new Proxy(Notification, {
   construct(real, [title, options]) {
     raised.push(`${title} | ${options.body}`);
     return new real(title, options);
@@ -40,21 +40,23 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def visit(browser):
-    """Opens a server's board. No page may throw, break its policy or ask another host."""
+    """Opens a server's board. No page may throw, break its policy or ask a host other than
+    the server and `also`."""
     contexts, faults = [], []
 
-    def open_board(server, prepare=None, **options):
+    def open_board(server, prepare=None, place="", also=None, **options):
         context = browser.new_context(**options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.add_init_script(RECORD_NOTIFICATIONS)
+        hosts = (server.url, also or server.url)
+        context.on("weberror", lambda fault: faults.append(fault.error.stack))
+        context.on("console", lambda log: "Security Policy" in log.text and faults.append(log.text))
+        context.on("request", lambda ask: ask.url.startswith(hosts) or faults.append(ask.url))
         page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda ask: ask.url.startswith(server.url) or faults.append(ask.url))
         if prepare:
             prepare(page)
-        page.goto(server.url)
+        page.goto(f"{server.url}/{place}")
         return page
 
     yield open_board

@@ -2,7 +2,7 @@
 {{- $scheme := ternary "HTTP" "HTTPS" (empty .Values.tls.secret) }}
 {{- $arguments := list "--grpc-listen=0.0.0.0:7410" "--http-listen=0.0.0.0:7411" }}
 {{- $arguments = append $arguments (printf "--database-connections=%d" (int .Values.database.connections)) }}
-{{- range $flag, $values := dict "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) }}
+{{- range $flag, $values := dict "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) "board-client-id" (compact (list $auth.boardClientId)) }}
   {{- range $values }}
     {{- $arguments = append $arguments (printf "--%s=%s" $flag .) }}
   {{- end }}

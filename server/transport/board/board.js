@@ -1,14 +1,23 @@
-// Connects the stream to the page.
+// Connects the feed to the page.
 
+import { demandToken, offerAccount, resetAccount } from "./account.js";
+import { credential, shareCredential } from "./credential.js";
 import { find, put } from "./dom.js";
-import { notifyOfChanges, offerNotifications } from "./notify.js";
-import { follow, Refusal } from "./stream.js";
-import { askForToken, offerToken, savedToken } from "./token.js";
-import { draw, tick } from "./view.js";
+import { joinFeed } from "./feed.js";
+import { offerFilter } from "./filter.js";
+import { Overview } from "./model.js";
+import { forgetNews, notifyOfNews, offerNotifications } from "./notify.js";
+import { SETTINGS } from "./settings.js";
+import { tell } from "./tabs.js";
+import { runClock, stopClock, tick } from "./time.js";
+import { drawTimeline } from "./timeline.js";
+import { draw } from "./view.js";
 
 const board = find("#board");
-let watch = new AbortController();
-let skewMs = 0;
+let feed = new AbortController();
+/** @type {{overview: Overview, heardAt: Date, signInBegan: number} | undefined} */
+let shown;
+let live = false;
 
 /**
  * @param {string} state
@@ -16,52 +25,82 @@ let skewMs = 0;
  * @param {string} [problem]
  */
 function showConnection(state, tone, problem) {
+  live = state === "Live";
   put(find("#connection"), state, tone);
-  put(find("#problem"), problem);
+  put(find("#problem"), problem, tone);
   board.classList.toggle("stale", Boolean(problem));
-  document.title = problem ? `${state} · erun-status` : "erun-status";
+  if (!live) document.title = problem ? `${state} · erun-status` : "erun-status";
 }
 
-// Starts afresh, since what another token showed is not this one's to see.
-function start() {
-  watch.abort();
-  watch = new AbortController();
-  board.hidden = true;
-  showConnection("Connecting", "plain");
+function redraw() {
+  if (!shown) return;
+  const title = draw(shown.overview, redraw);
+  if (live) document.title = title;
+  board.hidden = false;
+}
 
-  /** @type {import("./model.js").Overview | undefined} */
-  let shown;
-  let lastHeard = new Date();
+// What another token showed is not this one's to see.
+function clear() {
+  shown = undefined;
+  board.hidden = true;
+  draw(new Overview(), redraw);
+  drawTimeline(new Overview());
+  forgetNews();
+}
+
+/** @param {import("./feed.js").Loss} loss */
+function showLoss({ cause, needsToken }) {
+  stopClock();
+  const remedy = SETTINGS.signIn ? "Sign in to go on." : "Enter a token to go on.";
+  if (needsToken && !credential().token) {
+    showConnection("Signed out", "plain", remedy);
+    return;
+  }
+  const age = shown ? ` This is how things stood at ${shown.heardAt.toLocaleTimeString()}.` : "";
+  showConnection("Disconnected", "bad", `${cause}${age} ${needsToken ? remedy : "Trying again."}`);
+}
+
+function start() {
+  feed.abort();
+  feed = new AbortController();
+  const { began } = credential();
+  if (shown && shown.signInBegan !== began) clear();
+  if (!shown) showConnection("Connecting", "plain");
+  resetAccount();
+
   let asked = false;
-  follow(savedToken(), watch.signal, {
-    onOverview(overview, skew) {
-      skewMs = skew;
-      lastHeard = new Date();
+  joinFeed(credential(), feed.signal, {
+    onOverview(overview, skewMs, leading) {
+      if (asked) resetAccount();
       asked = false;
-      const waiting = draw(overview);
-      tick(Date.now() + skewMs);
-      board.hidden = false;
+      shown = { overview, heardAt: new Date(), signInBegan: began };
+      runClock(skewMs);
       showConnection("Live", "good");
-      if (waiting) document.title = `(${waiting}) erun-status`;
-      // What was already so when the page opened is not news.
-      if (shown) notifyOfChanges(shown, overview);
-      shown = overview;
+      redraw();
+      notifyOfNews(overview, leading);
     },
-    onLost(error) {
-      const refusal = error instanceof Refusal ? error : undefined;
-      const cause = refusal ? `The server said: ${refusal.message}.` : "No answer from the server.";
-      const age = shown ? ` This is how things stood at ${lastHeard.toLocaleTimeString()}.` : "";
-      const next = refusal?.needsToken ? "Enter a token to go on." : "Trying again.";
-      showConnection("Disconnected", "bad", `${cause}${age} ${next}`);
-      if (refusal?.needsToken && !asked) {
-        asked = true;
-        askForToken();
-      }
+    onLost(loss) {
+      showLoss(loss);
+      if (loss.needsToken && !asked) demandToken(loss.cause);
+      asked ||= loss.needsToken;
     },
   });
 }
 
 offerNotifications();
-offerToken(start);
-setInterval(() => tick(Date.now() + skewMs), 1000);
+offerFilter(redraw);
+addEventListener("visibilitychange", redraw);
+addEventListener("hashchange", () => {
+  const { view } = board.dataset;
+  redraw();
+  if (board.dataset.view === view) return;
+  // As after loading a page, the keyboard and a screen reader start from the top.
+  find("h1").focus({ preventScroll: true });
+  scrollTo(0, 0);
+});
+setInterval(tick, 1000);
+await offerAccount();
+shareCredential(start);
+// The other tabs answer with what they share.
+tell("hello");
 start();

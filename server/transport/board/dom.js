@@ -32,55 +32,38 @@ export function put(element, text, tone) {
   if (tone) element.dataset.tone = tone;
 }
 
-/** A section's list. It draws a page of items at a time, and only those that changed. */
-export class List {
-  #section;
-  #limit;
-  /** @type {Map<string, HTMLElement>} */
-  #drawn = new Map();
-  #redraw = () => {};
+/**
+ * Returns a function that finds an element's parts by their `data-slot`.
+ * @param {HTMLElement} element
+ */
+export const slotsOf = (element) => (/** @type {string} */ name) =>
+  find(`[data-slot=${name}]`, element);
 
-  /**
-   * @param {string} selector
-   * @param {number} firstPage
-   */
-  constructor(selector, firstPage) {
-    this.#section = find(selector);
-    this.#limit = firstPage;
-    find(".more", this.#section).addEventListener("click", () => {
-      const next = this.#limit;
-      this.#limit += 100;
-      this.#redraw();
-      // The button may be gone now, so the keyboard goes on from the first new item.
-      const item = /** @type {HTMLElement} */ (find("ul", this.#section).children[next]);
-      item.tabIndex = -1;
-      item.focus();
-    });
-  }
+/**
+ * Gives `parent` a copy of a template for each item, and fills it. Copies are reused.
+ * @template Item
+ * @param {HTMLElement} parent
+ * @param {string} template
+ * @param {Item[]} items
+ * @param {(element: HTMLElement, item: Item) => void} fill
+ */
+export function repeat(parent, template, items, fill) {
+  while (parent.children.length > items.length) parent.lastElementChild?.remove();
+  items.forEach((item, index) => {
+    const element = parent.children[index] ?? parent.appendChild(instantiate(template));
+    fill(/** @type {HTMLElement} */ (element), item);
+  });
+}
 
-  /**
-   * @template Item
-   * @param {Item[]} items
-   * @param {(item: Item) => HTMLElement} draw
-   */
-  show(items, draw) {
-    this.#redraw = () => this.show(items, draw);
-    this.#section.hidden = items.length === 0;
-    put(find(".count", this.#section), items.length.toLocaleString());
-    find(".more", this.#section).hidden = items.length <= this.#limit;
-
-    const before = this.#drawn;
-    this.#drawn = new Map();
-    for (const item of items.slice(0, this.#limit)) {
-      const content = JSON.stringify(item);
-      this.#drawn.set(content, before.get(content) ?? draw(item));
-    }
-    for (const [content, element] of before) if (!this.#drawn.has(content)) element.remove();
-    const list = find("ul", this.#section);
-    let place = list.firstElementChild;
-    for (const element of this.#drawn.values()) {
-      if (element === place) place = place.nextElementSibling;
-      else list.insertBefore(element, place);
-    }
-  }
+/**
+ * Fills a <dl> with those of the facts that have a text.
+ * @param {HTMLElement} list
+ * @param {[label: string, text: string | undefined, tone?: string][]} facts
+ */
+export function putFacts(list, facts) {
+  const known = facts.filter(([, text]) => text);
+  repeat(list, "#fact", known, (row, [label, text, tone]) => {
+    put(find("dt", row), label);
+    put(find("dd", row), text, tone ?? "plain");
+  });
 }

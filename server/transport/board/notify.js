@@ -1,35 +1,61 @@
 // Desktop notifications, which are off until the person asks for them.
 
 import { find, put } from "./dom.js";
-import { groupOf, sinceOf, situationOf, titleOf } from "./model.js";
+import { groupOf, sinceOf } from "./model.js";
+import { recall, store } from "./storage.js";
+import { hear, tell } from "./tabs.js";
+import { hasJustCrashed } from "./trouble.js";
+import { namer, situationOf } from "./words.js";
 
 /**
  * @typedef {import("./model.js").Overview} Overview
  * @typedef {import("./model.js").Session} Session
  */
 
-const SETTING = "erun-status.notify";
 // More than this at once, as after a long sleep, become one summary.
 const MOST_AT_ONCE = 3;
+// Sessions that are gone are remembered up to this many, as a restarting server may lack them.
+const MOST_GONE = 1_000;
 
 const button = find("#notify");
 const available = window.isSecureContext && "Notification" in window;
 
-const enabled = () =>
-  available && Notification.permission === "granted" && localStorage.getItem(SETTING) === "on";
+let wanted = recall("localStorage", "notify") === "on";
+/**
+ * Each session's last wait or crash that is no longer news. Unset before the first overview.
+ * @type {Map<string, string> | undefined}
+ */
+let known;
+
+const enabled = () => wanted && available && Notification.permission === "granted";
+
+/** @param {boolean} on */
+function show(on) {
+  wanted = on;
+  button.ariaPressed = String(enabled());
+}
 
 /**
  * @param {boolean} on
  * @param {string} [why] Why they could not be turned on.
  */
 function turn(on, why) {
-  localStorage.setItem(SETTING, on ? "on" : "off");
-  button.ariaPressed = String(on);
+  store("localStorage", "notify", on ? "on" : "off");
+  tell("notify", on);
+  show(on);
   put(find("#notice"), why);
 }
 
 export function offerNotifications() {
-  button.ariaPressed = String(enabled());
+  show(wanted);
+  hear("notify", show);
+  hear("known", (/** @type {typeof known} */ theirs) => {
+    known ??= theirs;
+  });
+  hear("hello", () => {
+    if (wanted) tell("notify", true);
+    tell("known", known);
+  });
   button.addEventListener("click", async () => {
     if (enabled()) {
       turn(false);
@@ -43,20 +69,15 @@ export function offerNotifications() {
   });
 }
 
-/**
- * Says why a session deserves a notification, if it does.
- * @param {Session | undefined} session
- */
-function alarmOf(session) {
-  if (!session) return undefined;
-  const alarming = groupOf(session) === "waiting" || session.status.state === "oom-killed";
-  return alarming ? situationOf(session).label : undefined;
+/** Makes the next overview a first one, of which nothing is news. */
+export function forgetNews() {
+  known = undefined;
 }
 
 /**
  * @param {string} title
  * @param {string} body
- * @param {string} tag Lets two open boards raise one notification between them.
+ * @param {string} tag Makes one of two, should the lead pass to another tab just now.
  */
 function raise(title, body, tag) {
   try {
@@ -67,25 +88,51 @@ function raise(title, body, tag) {
 }
 
 /**
- * Raises a notification for each session that has come to need a person.
- * @param {Overview} before
- * @param {Overview} after
+ * Returns the sessions whose wait or crash is new. A wait is known by when it began, so it is the
+ * same one after a reconnection or a spell of being stale.
+ * @param {Overview} overview
  */
-export function notifyOfChanges(before, after) {
-  if (!enabled()) return;
-  const news = [...after.sessions].filter(([key, session]) => {
-    const alarm = alarmOf(session);
-    return alarm && alarm !== alarmOf(before.sessions.get(key));
-  });
-  const tagOf = (/** @type {[string, Session]} */ [key, session]) => `${key} ${sinceOf(session)}`;
+function takeNews({ sessions }) {
+  const first = !known;
+  known ??= new Map();
+  /** @type {[string, Session][]} */
+  const news = [];
+  for (const [key, session] of sessions) {
+    const group = groupOf(session);
+    if (group === "waiting" || hasJustCrashed(session)) {
+      const alarm = `${situationOf(session).label} ${session.since ?? ""}`;
+      if (known.get(key) !== alarm) news.push([key, session]);
+      known.set(key, alarm);
+    } else if (group !== "stale" && group !== "background") {
+      known.delete(key);
+    }
+  }
+  if (known.size > sessions.size + MOST_GONE) {
+    known = new Map([...known].filter(([key]) => sessions.has(key)));
+  }
+  return first ? [] : news;
+}
+
+/**
+ * Raises a notification for each session that has come to need a person. Every tab keeps track,
+ * and the one that leads speaks.
+ * @param {Overview} overview
+ * @param {boolean} leading
+ */
+export function notifyOfNews(overview, leading) {
+  const news = takeNews(overview);
+  if (!leading || !enabled() || news.length === 0) return;
+  const tagOf = (/** @type {[string, Session]} */ [key, session]) =>
+    `${key} ${situationOf(session).label} ${sinceOf(session)}`;
   if (news.length > MOST_AT_ONCE) {
     raise(`${news.length} agents need you`, "Open the board to see them.", tagOf(news[0]));
     return;
   }
+  const nameOf = namer(overview.sessions.values());
   for (const entry of news) {
     const [, session] = entry;
     const where = [session.status.tool, `${session.tenant}/${session.environment}`];
-    const title = `${titleOf(session)}: ${alarmOf(session)}`;
+    const title = `${nameOf(session)}: ${situationOf(session).label}`;
     raise(title, where.filter(Boolean).join(" in "), tagOf(entry));
   }
 }

@@ -1,7 +1,7 @@
-// Follows /v1/watch for as long as the page is open. It uses fetch, since an
-// EventSource cannot send a token.
+// Follows /v1/watch. It uses fetch, since an EventSource cannot send a token.
 
-import { Overview } from "./model.js";
+import { Refusal, request } from "./api.js";
+import { pause } from "./time.js";
 
 /** @typedef {import("./model.js").WatchResponse} WatchResponse */
 
@@ -9,15 +9,6 @@ import { Overview } from "./model.js";
 const SILENCE_MS = 35_000;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 8_000;
-
-/** An error that the server sent. */
-export class Refusal extends Error {
-  /** @param {{code: string, message: string}} body */
-  constructor({ code, message }) {
-    super(message);
-    this.needsToken = code === "UNAUTHENTICATED" || code === "FORBIDDEN";
-  }
-}
 
 /** @param {ReadableStream<BufferSource>} body */
 async function* linesOf(body) {
@@ -34,18 +25,18 @@ async function* linesOf(body) {
 
 /**
  * @typedef {object} Listener
- * @property {(overview: Overview, skewMs: number) => void} onOverview Gets each whole overview,
- *   and how far the server's clock is ahead of the browser's.
- * @property {(error: unknown) => void} onLost Told each time that a connection ends or fails.
+ * @property {(message: WatchResponse) => void} onMessage
+ * @property {(error: unknown) => Promise<void>} onLost Told each time that a connection ends or
+ *   fails.
  */
 
 /**
  * Reads one connection until it ends.
  * @param {string} token
  * @param {AbortSignal} stop
- * @param {Listener["onOverview"]} onOverview
+ * @param {Listener["onMessage"]} onMessage
  */
-async function read(token, stop, onOverview) {
+async function read(token, stop, onMessage) {
   // A connection that a sleep or a lost network cut does not end by itself.
   const connection = new AbortController();
   let watchdog = 0;
@@ -55,29 +46,15 @@ async function read(token, stop, onOverview) {
   };
   try {
     heard();
-    const response = await fetch("v1/watch", {
-      headers: token ? { Authorization: `Bearer ${token}` } : {},
-      cache: "no-store",
-      signal: AbortSignal.any([stop, connection.signal]),
-    });
-    if (!response.ok || !response.body) {
-      const body = await response.json();
-      throw new Refusal(body.error ?? body);
-    }
-    let overview = new Overview();
-    let skewMs = Number.NEGATIVE_INFINITY;
-    for await (const line of linesOf(response.body)) {
+    const { body } = await request("watch", token, AbortSignal.any([stop, connection.signal]));
+    if (!body) return;
+    for await (const line of linesOf(body)) {
       stop.throwIfAborted();
       heard();
       /** @type {{result: WatchResponse, error?: {code: string, message: string}}} */
       const { result, error } = JSON.parse(line);
       if (error) throw new Refusal(error);
-      // A message only ever arrives late, so the largest reading is the best.
-      skewMs = Math.max(skewMs, Date.parse(result.time) - Date.now());
-      overview.apply(result);
-      if (result.more) continue;
-      onOverview(overview, skewMs);
-      overview = new Overview(overview);
+      onMessage(result);
     }
   } finally {
     clearTimeout(watchdog);
@@ -91,17 +68,17 @@ async function read(token, stop, onOverview) {
  * @param {AbortSignal} stop
  * @param {Listener} listener
  */
-export async function follow(token, stop, { onOverview, onLost }) {
+export async function follow(token, stop, { onMessage, onLost }) {
   let retryMs = FIRST_RETRY_MS;
   while (!stop.aborted) {
-    const error = await read(token, stop, (overview, skewMs) => {
+    const error = await read(token, stop, (message) => {
       retryMs = FIRST_RETRY_MS;
-      onOverview(overview, skewMs);
+      onMessage(message);
     }).catch((failure) => failure);
     if (stop.aborted) return;
-    onLost(error);
+    await onLost(error);
     // Spread out, so that a server's boards do not all come back at once.
-    await new Promise((resolve) => setTimeout(resolve, retryMs * (0.5 + Math.random() / 2)));
+    await pause(retryMs * (0.5 + Math.random() / 2));
     retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
   }
 }
