@@ -1,6 +1,7 @@
 #ifndef SERVER_FLAGS_H_
 #define SERVER_FLAGS_H_
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -26,6 +27,8 @@ struct Flags {
   bool allow_unauthenticated = false;
   std::vector<std::string> allowed_origins;
   bool metrics_by_environment = false;
+  std::optional<std::string> board_client_id;
+  std::string board_scope = "openid erun:read";
   EventOptions events;
   NotifyOptions notify;
   AuthOptions auth;

@@ -6,7 +6,7 @@
 {{- if and (not $board) .Values.ingress.http.host }}
   {{- $board = printf "%s://%s" (ternary "http" "https" (empty .Values.ingress.tlsSecret)) .Values.ingress.http.host }}
 {{- end }}
-{{- range $flag, $values := dict "public-url" (compact (list $board)) "notify-allow" .Values.notifications.allow "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) }}
+{{- range $flag, $values := dict "public-url" (compact (list $board)) "notify-allow" .Values.notifications.allow "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) "board-client-id" (compact (list $auth.boardClientId)) }}
   {{- range $values }}
     {{- $arguments = append $arguments (printf "--%s=%s" $flag .) }}
   {{- end }}
