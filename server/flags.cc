@@ -210,8 +210,9 @@ std::vector<std::string> AddVariables(const CLI::App& app,
                                       std::vector<std::string>& arguments) {
   std::vector<std::string> flags;
   for (const CLI::Option* option : app.get_options()) {
-    if (option == app.get_help_ptr() || option == app.get_version_ptr())
+    if (option == app.get_help_ptr() || option == app.get_version_ptr()) {
       continue;
+    }
     const std::vector<std::string> added = ArgumentsFromVariable(
         option->get_name(), option->get_items_expected_max() > 1, arguments);
     if (!added.empty()) flags.push_back(option->get_name());

@@ -88,16 +88,18 @@ std::string ReadInput(std::chrono::steady_clock::time_point deadline) {
         json.IsWhole() ? std::min(left, kWaitForEnd) : left;
     pollfd input = {STDIN_FILENO, POLLIN};
     if (poll(&input, 1, static_cast<int>(std::max<int64_t>(wait.count(), 0))) ==
-        0)
+        0) {
       break;
+    }
     const ssize_t size = read(STDIN_FILENO, buffer, sizeof buffer);
     if (size < 0) ThrowErrno("read", "stdin");
     if (size == 0) return json.text();
     json.Add({buffer, static_cast<size_t>(size)});
     if (left.count() <= 0) break;
   }
-  if (!json.IsWhole())
+  if (!json.IsWhole()) {
     throw std::runtime_error("the payload did not arrive in time");
+  }
   return json.text();
 }
 

@@ -44,8 +44,9 @@ TEST(JsonShortenerTest, CutsALongStringBetweenEscapes) {
 
 TEST(JsonShortenerTest, DropsAMemberThatIsDeepOrLarge) {
   std::string many = "[";
-  while (many.size() <= JsonShortener::kMaxMemberBytes)
+  while (many.size() <= JsonShortener::kMaxMemberBytes) {
     many += '"' + std::string(999, ']') + "\",";
+  }
   for (const std::string& value :
        {std::string(99, '[') + std::string(99, ']'), many + "0]"}) {
     EXPECT_EQ(Shortened(R"({"a":)" + value + R"(,"b":[1]})", 4096),

@@ -69,8 +69,9 @@ void LiveSessions::CheckSession(Session& session) const {
     // First with no lock, since most often there is nothing to write. Then with
     // it, since a hook may have come meanwhile.
     SessionRecord next = session.record;
-    for (const AgentEvent& event : FindEvents(session.record))
+    for (const AgentEvent& event : FindEvents(session.record)) {
       ApplyEvent(event, next);
+    }
     if (next != session.record) {
       tracker_.Observe(next.id, [this](const SessionRecord& record) {
         return FindEvents(record);

@@ -104,8 +104,9 @@ void Run::EndSession(const Target& target, const std::string& id,
     if (ended_before) return events;
     if (!record.IsHooked()) events.push_back(EndOf({}, record, end));
     for (const AgentProcess& process : record.processes) {
-      if (record.IsOver() || !Lives(process))
+      if (record.IsOver() || !Lives(process)) {
         events.push_back(EndOf(process, record, end));
+      }
     }
     return events;
   });

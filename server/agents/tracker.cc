@@ -98,7 +98,8 @@ void Tracker::Hear(Payload payload, const HookRunner& runner) const {
   event.at = Instant::Now();
   event.process = runner.process;
   // A hook can outlive its agent, and then finds no process.
-  if (event.process.pid == 0 && record.IsHooked() && event.kind != kSessionStart) {
+  if (event.process.pid == 0 && record.IsHooked() &&
+      event.kind != kSessionStart) {
     event.process = record.processes.back().id;
   }
 
@@ -116,8 +117,9 @@ void Tracker::Hear(Payload payload, const HookRunner& runner) const {
       (event.kind == kSessionStart && !payload.folder.empty())) {
     record.project = payload.folder;
   }
-  if (AgentProcess* process = Find(event.process, record))
+  if (AgentProcess* process = Find(event.process, record)) {
     NoteHook(payload, *process);
+  }
   Store(change, session);
 }
 

@@ -23,8 +23,9 @@ constexpr size_t kMaxTasks = 1000;
 enum Match : uint8_t { kNoMatch, kSameTool, kSameInput, kSameId };
 
 Match MatchOf(const OpenCall& call, const OpenCall& named) {
-  if (call.subagent != named.subagent || call.tool != named.tool)
+  if (call.subagent != named.subagent || call.tool != named.tool) {
     return kNoMatch;
+  }
   if (!call.id.empty() && !named.id.empty()) {
     return call.id == named.id ? kSameId : kNoMatch;
   }

@@ -35,8 +35,9 @@ TEST(ResolveTrustTest, FlagsOutrankTheObjectWhichOutranksTheSingleIssuer) {
        {"ERUN_MCP_AUDIENCE", " aud\n"}});
   ASSERT_TRUE(trust.ok()) << trust.status();
   std::map<std::string, std::string> tenants;
-  for (const auto& [name, issuer] : trust->issuers)
+  for (const auto& [name, issuer] : trust->issuers) {
     tenants[name] = issuer.tenant;
+  }
   EXPECT_THAT(tenants,
               ElementsAre(Pair("file:///a", "flag"), Pair("file:///b", "o"),
                           Pair("file:///x=y/k", "own")));

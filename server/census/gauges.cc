@@ -31,8 +31,9 @@ struct Tally {
     const bool known = state > 0 && v1::LifecycleState_IsValid(state);
     ++environments[known ? state : v1::LIFECYCLE_STATE_UNKNOWN];
     if (environment.overview.has_silent_since()) ++silent;
-    for (const SessionSet::Item& session : environment.sessions)
+    for (const SessionSet::Item& session : environment.sessions) {
       Add(*session, now);
+    }
   }
 
   void Add(const v1::SessionOverview& session, absl::Time now) {
@@ -72,8 +73,9 @@ class Gauges {
           families_[family].metric.emplace_back();
       metric.label = place;
       if (!state.empty()) metric.label.push_back({"state", std::string(state)});
-      if (!wait_reason.empty())
+      if (!wait_reason.empty()) {
         metric.label.push_back({"wait_reason", std::string(wait_reason)});
+      }
       metric.gauge.value = value;
     };
     for (const v1::AISessionState state :

@@ -62,8 +62,9 @@ bool Evict(const SessionFiles& files, const Ending& ending) {
   try {
     const LockedSession session(files, ending.id, /*patience=*/{});
     const std::optional<SessionRecord>& record = session.record();
-    if (!record || !record->IsOver() || EndingOf(*record) != ending)
+    if (!record || !record->IsOver() || EndingOf(*record) != ending) {
       return false;
+    }
     session.Remove();
     return true;
   } catch (const StoreError& error) {

@@ -23,8 +23,9 @@ bool IsIpv4(const IpAddress& address) {
 class Networks {
  public:
   Networks(std::initializer_list<std::string_view> texts) {
-    for (const std::string_view text : texts)
+    for (const std::string_view text : texts) {
       all_.push_back(*Network::Parse(text));
+    }
   }
 
   bool Contain(const IpAddress& address) const {
@@ -68,8 +69,9 @@ bool Network::Contains(const IpAddress& address) const {
   // So that ::/0 does not open IPv4 too.
   if (IsIpv4(address) && bits < kBitsBeforeIpv4) return false;
   for (int bit = 0; bit < bits; ++bit) {
-    if (((base[bit / 8] ^ address[bit / 8]) & (0x80 >> bit % 8)) != 0)
+    if (((base[bit / 8] ^ address[bit / 8]) & (0x80 >> bit % 8)) != 0) {
       return false;
+    }
   }
   return true;
 }
@@ -101,8 +103,9 @@ bool IsPublic(const IpAddress& address) {
   });
   IpAddress judged = address;
   // A translator passes it on to the IPv4 address that it ends with.
-  if (kNat64->Contain(address))
+  if (kNat64->Contain(address)) {
     std::copy(kIpv4Base.begin(), kIpv4Base.end() - 4, judged.begin());
+  }
   return kInternet->Contain(judged) && !kSpecial->Contain(judged);
 }
 

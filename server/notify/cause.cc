@@ -27,8 +27,9 @@ absl::StatusOr<SessionSet> SessionsNow(Backend& backend,
                                        const v1::Event& event) {
   const Target target = {event.tenant(), event.environment()};
   const auto found = Await<std::shared_ptr<const Sessions>>([&](auto done) {
-    if (!event.has_session())
+    if (!event.has_session()) {
       return backend.sessions().List(target, std::move(done));
+    }
     backend.sessions().Get(target, IdOfSession(event.session()),
                            std::move(done));
   });
@@ -98,8 +99,9 @@ Cause OfEnd(Backend& backend, Item& item, const SessionSet::Item& now) {
 
 Cause OfSilence(const SessionSet& sessions) {
   for (const SessionSet::Item& session : sessions) {
-    if (IsStale(*session) && WasWorking(*session))
+    if (IsStale(*session) && WasWorking(*session)) {
       return v1::NOTIFICATION_TYPE_SILENT;
+    }
   }
   return kNothing;
 }
@@ -119,8 +121,9 @@ Cause OfFailedDeploy(Backend& backend, const Item& item) {
 
 Cause FindCause(Backend& backend, Item& item) {
   const v1::Event& event = item.event();
-  if (!event.has_session() && !event.silent())
+  if (!event.has_session() && !event.silent()) {
     return OfFailedDeploy(backend, item);
+  }
   const absl::StatusOr<SessionSet> sessions = SessionsNow(backend, event);
   if (!sessions.ok()) return sessions.status();
   if (!event.has_session()) return OfSilence(*sessions);

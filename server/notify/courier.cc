@@ -60,8 +60,9 @@ class Round {
         continue;
       }
       if (!page.ok()) {
-        if (!courier_.stop.stop_requested())
+        if (!courier_.stop.stop_requested()) {
           Note(absl::StrCat(kUnreadable, page.status().message()));
+        }
         return false;
       }
       Drop(Absorb(*page, options_.after, absl::Now(), outbox_));
@@ -109,8 +110,9 @@ class Round {
       SetTime(now + std::clamp(sent.retry_after, kShortestPause, kLongestPause),
               outbox_.mutable_paused_until());
     }
-    if (sent.delivered() || sent.rejected)
+    if (sent.delivered() || sent.rejected) {
       return outbox_.mutable_items()->DeleteSubrange(index, 1);
+    }
     // Others go before it meanwhile, in case the receiver fails on this one
     // alone.
     Outbox::Item& item = *outbox_.mutable_items(index);
@@ -129,8 +131,9 @@ class Round {
   void Note(const std::string& error) {
     if (error == outbox_.last_error()) return;
     outbox_.set_last_error(error);
-    if (error.empty())
+    if (error.empty()) {
       return LogInfo(mailbox_.label + " takes notifications again");
+    }
     LogWarning(absl::StrCat("cannot notify ", mailbox_.label, ": ", error));
   }
 

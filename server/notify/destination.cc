@@ -65,8 +65,9 @@ absl::StatusOr<Destination> Destination::Parse(std::string_view url) {
         "the URL must begin with https://, ntfy+https:// or slack+https://");
   }
   // libcurl would read only as far as a NUL.
-  if (Printable(url) == url)
+  if (Printable(url) == url) {
     destination.address = UrlPart(std::string(url), CURLUPART_URL);
+  }
   if (destination.address.empty()) {
     return absl::InvalidArgumentError(
         "the URL is malformed: it needs a host, a port below 65536 and no "
@@ -98,8 +99,9 @@ absl::StatusOr<std::vector<std::string>> ParseSecrets(std::string_view text) {
 std::string NewSecret() {
   std::string key(32, '\0');
   if (RAND_bytes(reinterpret_cast<unsigned char*>(key.data()),
-                 static_cast<int>(key.size())) != 1)
+                 static_cast<int>(key.size())) != 1) {
     std::abort();
+  }
   return absl::StrCat(kSecretPrefix, absl::Base64Escape(key));
 }
 

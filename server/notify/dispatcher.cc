@@ -12,8 +12,9 @@ namespace erun::status::notify {
 Dispatcher::Dispatcher(Backend& backend, const NotifyOptions& options,
                        const AddressRule& rule, const OwnDestination::All& own)
     : backend_(backend), options_(options), rule_(rule), own_(own) {
-  if (!own.empty() || backend.subscriptions() != nullptr)
+  if (!own.empty() || backend.subscriptions() != nullptr) {
     thread_ = std::thread([this] { Run(); });
+  }
 }
 
 Dispatcher::~Dispatcher() {
@@ -45,8 +46,9 @@ void Dispatcher::Run() {
       options_.after / 10, absl::Milliseconds(100), absl::Seconds(1));
   while (true) {
     for (const auto& own : own_) Start(own->Claim());
-    if (SubscriptionStore* store = backend_.subscriptions())
+    if (SubscriptionStore* store = backend_.subscriptions()) {
       ClaimSubscriptions(*store);
+    }
     const absl::MutexLock lock(mutex_);
     if (mutex_.AwaitWithTimeout(absl::Condition(&stopped_), period)) return;
   }
@@ -64,8 +66,9 @@ void Dispatcher::ClaimSubscriptions(SubscriptionStore& store) {
       if (stop_.stop_requested()) return;
       auto claimed = store.Claim(tenant);
       if (!claimed.ok()) return;
-      for (StoredSubscription& one : *claimed)
+      for (StoredSubscription& one : *claimed) {
         Start(MailboxOf(std::move(one), store));
+      }
     });
   }
 }

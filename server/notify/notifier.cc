@@ -80,9 +80,10 @@ class Notifier final : public Notifications {
 
   void Test(const Caller& caller, std::string_view subscription_id,
             v1::TestNotificationsResponse* response, Done done) override {
-    if (store_ != nullptr)
+    if (store_ != nullptr) {
       return TestSubscriptions(caller, subscription_id, response,
                                std::move(done));
+    }
     if (!caller.Has("erun:operate")) {
       return done(Error(
           ErrorCode::kForbidden,
@@ -221,8 +222,9 @@ absl::StatusOr<std::unique_ptr<Notifications>> StartNotifier(
       notify::RuleOf(options, /*hosted=*/backend.subscriptions() != nullptr);
   if (!rule.ok()) return rule.status();
   if (absl::Status flaw = notify::CleanPublicUrl(options.public_url);
-      !flaw.ok())
+      !flaw.ok()) {
     return flaw;
+  }
   auto own = notify::OwnDestination::OpenAll(
       options, backend.VisibleTo(Caller::Unrestricted()));
   if (!own.ok()) return own.status();

@@ -183,12 +183,14 @@ class OutboxTest : public testing::Test {
   std::vector<std::string> Take(const std::vector<v1::Event>& events,
                                 absl::Duration ahead = {}) {
     EventPage page = {.cursor = "1"};
-    for (const v1::Event& event : events)
+    for (const v1::Event& event : events) {
       page.entries.push_back({event, "", now_ + ahead});
+    }
     dropped_ = Absorb(page, absl::Seconds(10), now_, outbox_);
     std::vector<std::string> ids;
-    for (const Outbox::Item& item : outbox_.items())
+    for (const Outbox::Item& item : outbox_.items()) {
       ids.push_back(item.event().id());
+    }
     return ids;
   }
 
@@ -245,9 +247,10 @@ TEST_F(OutboxTest, WaitsBacksOffAndExpires) {
 TEST_F(OutboxTest, DropsTheOldestWhenFull) {
   std::vector<v1::Event> events = {
       Session("a", "EXITED"), Session("b", "EXITED"), Session("c", "EXITED")};
-  for (v1::Event& event : events)
+  for (v1::Event& event : events) {
     event.mutable_session()->set_project(
         std::string(kMaxOutboxBytes * 2 / 5, 'x'));
+  }
   EXPECT_THAT(Take(events), ElementsAre("b", "c"));
   EXPECT_EQ(dropped_, 1);
 }

@@ -63,8 +63,9 @@ class OwnDestination::Claimed final : public Mailbox {
 absl::StatusOr<OwnDestination::All> OwnDestination::OpenAll(
     const NotifyOptions& options, const Visibility& visibility) {
   const auto keys = ReadKeys(options.secret_file);
-  if (!keys.ok())
+  if (!keys.ok()) {
     return Invalid("--notify-secret-file", keys.status().message());
+  }
   All all;
   int number = 0;
   for (const std::string& url : options.urls) {
@@ -119,8 +120,9 @@ void OwnDestination::Open() {
   outbox_ = ReadFile(StateHome() + '/' + file_).value_or("");
   Outbox outbox;
   if (outbox.ParseFromString(outbox_) && !outbox.cursor().empty()) return;
-  if (!outbox_.empty())
+  if (!outbox_.empty()) {
     LogWarning("the outbox of " + name_ + " is damaged, and starts afresh");
+  }
   outbox.Clear();
   outbox.set_cursor(EventLog().End());
   Write(outbox);

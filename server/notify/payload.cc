@@ -33,8 +33,9 @@ Payload Webhook(const v1::Notification& notification,
   const std::string content =
       absl::StrCat(notification.id(), ".", timestamp, ".", payload.json);
   std::string& header = payload.headers.emplace_back("webhook-signature:");
-  for (const std::string& key : destination.keys)
+  for (const std::string& key : destination.keys) {
     absl::StrAppend(&header, " ", Signature(key, content));
+  }
   return payload;
 }
 
@@ -68,8 +69,9 @@ std::string Ntfy(const v1::Notification& notification,
 std::string Slack(const v1::Notification& notification) {
   std::string text =
       absl::StrCat(notification.title(), "\n", notification.message());
-  if (!notification.url().empty())
+  if (!notification.url().empty()) {
     absl::StrAppend(&text, "\n", notification.url());
+  }
   json::Writer out;
   out.Raw(
       R"({"mrkdwn":false,"unfurl_links":false,"unfurl_media":false,"text":)");

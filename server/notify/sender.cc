@@ -26,14 +26,17 @@ namespace {
 std::optional<IpAddress> AddressOf(const curl_sockaddr& peer) {
   const sockaddr* address = &peer.addr;
   const void* bytes = nullptr;
-  if (peer.family == AF_INET)
+  if (peer.family == AF_INET) {
     bytes = &reinterpret_cast<const sockaddr_in*>(address)->sin_addr;
-  if (peer.family == AF_INET6)
+  }
+  if (peer.family == AF_INET6) {
     bytes = &reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr;
+  }
   char text[INET6_ADDRSTRLEN];
   if (bytes == nullptr ||
-      inet_ntop(peer.family, bytes, text, sizeof text) == nullptr)
+      inet_ntop(peer.family, bytes, text, sizeof text) == nullptr) {
     return std::nullopt;
+  }
   return ParseIpAddress(text);
 }
 
@@ -67,18 +70,21 @@ size_t RefuseBody(char*, size_t, size_t, void*) { return CURL_WRITEFUNC_ERROR; }
 std::optional<CURLcode> Perform(CURL* curl, const std::stop_token& stop) {
   const std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi(
       curl_multi_init(), curl_multi_cleanup);
-  if (curl_multi_add_handle(multi.get(), curl) != CURLM_OK)
+  if (curl_multi_add_handle(multi.get(), curl) != CURLM_OK) {
     return CURLE_FAILED_INIT;
+  }
   const absl::Cleanup remove = [&] {
     curl_multi_remove_handle(multi.get(), curl);
   };
   const std::stop_callback wake(stop, [&] { curl_multi_wakeup(multi.get()); });
   while (!stop.stop_requested()) {
     int count = 0;
-    if (curl_multi_perform(multi.get(), &count) != CURLM_OK)
+    if (curl_multi_perform(multi.get(), &count) != CURLM_OK) {
       return CURLE_FAILED_INIT;
-    if (const CURLMsg* ended = curl_multi_info_read(multi.get(), &count))
+    }
+    if (const CURLMsg* ended = curl_multi_info_read(multi.get(), &count)) {
       return ended->data.result;
+    }
     curl_multi_poll(multi.get(), nullptr, 0, 1000, nullptr);
   }
   return std::nullopt;
@@ -125,8 +131,9 @@ Sent Post(const Payload& payload, const Destination& destination,
   const absl::Cleanup free_headers = [&headers] {
     curl_slist_free_all(headers);
   };
-  for (const std::string& header : payload.headers)
+  for (const std::string& header : payload.headers) {
     headers = curl_slist_append(headers, header.c_str());
+  }
   Guard guard = {rule, destination.encrypted()};
   const Curl request = NewRequest(destination.address, kSendTimeout);
   CURL* curl = request.get();
@@ -136,8 +143,9 @@ Sent Post(const Payload& payload, const Destination& destination,
   curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, Guard::Open);
   curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &guard);
   // Behind a proxy, the guard would see only the proxy.
-  if (rule.public_only || !guard.encrypted)
+  if (rule.public_only || !guard.encrypted) {
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  }
 
   const std::optional<CURLcode> code = Perform(curl, stop);
   long status = 0;
@@ -146,8 +154,9 @@ Sent Post(const Payload& payload, const Destination& destination,
   curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
   if (status >= 200) return Answered(status, absl::Seconds(retry_after));
   if (!code) return {"the server is stopping"};
-  if (!guard.passed && !guard.refusal.empty())
+  if (!guard.passed && !guard.refusal.empty()) {
     return {std::string(guard.refusal)};
+  }
   return {Unanswered(curl, *code)};
 }
 

@@ -19,8 +19,9 @@ constexpr size_t kMaxOwnerBytes = 256;
 
 absl::Status CheckText(std::string_view field, std::string_view text,
                        size_t max_bytes) {
-  if (text.size() <= max_bytes && Printable(text) == text)
+  if (text.size() <= max_bytes && Printable(text) == text) {
     return absl::OkStatus();
+  }
   return Error(ErrorCode::kInvalidBody,
                absl::StrCat(field, " must be at most ", max_bytes,
                             " bytes, with no control characters"));
@@ -62,9 +63,10 @@ class Claimed final : public Mailbox {
     stored_.cursor = outbox.cursor();
     stored_.outbox = outbox.SerializeAsString();
     stored_.subscription.set_last_error(outbox.last_error());
-    if (outbox.has_last_delivered_at())
+    if (outbox.has_last_delivered_at()) {
       *stored_.subscription.mutable_last_delivered_at() =
           outbox.last_delivered_at();
+    }
     return store_.Save(stored_, NextDue(outbox) - absl::Now(), keep)
         .value_or(false);
   }
@@ -125,8 +127,9 @@ SubscriptionQuery ManagedBy(const Caller& caller) {
 
 absl::StatusOr<Destination> DestinationOf(const StoredSubscription& stored) {
   absl::StatusOr<Destination> destination = Destination::Parse(stored.url);
-  if (!destination.ok() || destination->kind != v1::DESTINATION_KIND_WEBHOOK)
+  if (!destination.ok() || destination->kind != v1::DESTINATION_KIND_WEBHOOK) {
     return destination;
+  }
   auto keys = ParseSecrets(stored.subscription.secret());
   if (!keys.ok()) return keys.status();
   destination->keys = *std::move(keys);

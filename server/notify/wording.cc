@@ -62,8 +62,9 @@ void DescribeSession(const std::string& place, v1::Notification& notification) {
 
   std::string message =
       absl::StrCat("Session ", Brief(status.session_id()), " in ", place);
-  if (!session.project().empty())
+  if (!session.project().empty()) {
     absl::StrAppend(&message, "\n", Brief(session.project(), 200));
+  }
   if (session.background_tasks() > 0) {
     absl::StrAppend(&message, "\nBackground tasks that still run: ",
                     session.background_tasks());
@@ -71,8 +72,9 @@ void DescribeSession(const std::string& place, v1::Notification& notification) {
   if (notification.type() == v1::NOTIFICATION_TYPE_CRASHED) {
     absl::StrAppend(&message, "\nExit status ", status.exit_code());
   }
-  if (session.end_reason() == v1::END_REASON_LOST)
+  if (session.end_reason() == v1::END_REASON_LOST) {
     message += "\nIts container or machine restarted.";
+  }
   notification.set_message(message);
 }
 

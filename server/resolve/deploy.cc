@@ -191,8 +191,9 @@ class Doctor {
     const std::string& status = result_.deploy.helm_status();
     result_.description = Description(status);
     if (!reached || !result_.description.empty() ||
-        Field(status, "REVISION: ").empty())
+        Field(status, "REVISION: ").empty()) {
       return;
+    }
     Command command = HelmStatus();
     command.arguments.emplace_back("--show-desc");
     result_.description = Description(run_(command).out);

@@ -256,8 +256,9 @@ void Handlers::Wait(const v1::WaitRequest& request, v1::WaitResponse* response,
 void Handlers::GetReadModel(const v1::GetReadModelRequest& request,
                             v1::EnvironmentReadModel* response,
                             const Call& call, Done done) {
-  if (backend_.read_models() == nullptr)
+  if (backend_.read_models() == nullptr) {
     return done(EdgeOnly("the read model"));
+  }
   backend_.read_models()->GetReadModel(call, request, response,
                                        std::move(done));
 }
@@ -265,8 +266,9 @@ void Handlers::GetReadModel(const v1::GetReadModelRequest& request,
 void Handlers::GetExplanation(const v1::GetExplanationRequest& request,
                               v1::Explanation* response, const Call& call,
                               Done done) {
-  if (backend_.read_models() == nullptr)
+  if (backend_.read_models() == nullptr) {
     return done(EdgeOnly("the explanation"));
+  }
   backend_.read_models()->GetExplanation(call, request, response,
                                          std::move(done));
 }

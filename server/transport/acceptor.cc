@@ -55,8 +55,9 @@ void Acceptor::Start(Connections& connections, Serve serve) {
       const int accepted = AcceptConnection(socket_, kReplyTimeout, peer);
       if (accepted < 0) {
         // Most likely no descriptor is left, and trying at once would spin.
-        if (!stopping_)
+        if (!stopping_) {
           std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        }
       } else if (auto connection =
                      connections.Add(accepted, Address::Of(peer).ToString())) {
         serve(accepted, std::move(connection));

@@ -41,8 +41,9 @@ bool UseCertificates(SSL_CTX* context, const std::string& pem) {
     if (!SSL_CTX_add1_chain_cert(context, issuer.get())) return false;
   }
   // Any other reason to stop is a chain that is cut short or damaged.
-  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE)
+  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
     return false;
+  }
   ERR_clear_error();
   return true;
 }

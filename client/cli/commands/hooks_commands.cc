@@ -103,8 +103,9 @@ absl::Status Edit(const Invocation& in, bool install) {
                                   : "The hooks are not in ")
               << path << ".\n";
   }
-  for (const Finding& note : report->notes)
+  for (const Finding& note : report->notes) {
     std::cout << "Note: " << Inert(note.message) << '\n';
+  }
   if (install && report->changed && !dry_run) {
     std::cout << "Next: " << agent.settings.after_install
               << "\nThen `erun-status hooks status " << agent.name
@@ -149,8 +150,9 @@ std::string StatusText(const Agent& agent, const HookReport& report,
     rows.push_back({{"problem:"}, {problem.message, Tone::kBad}});
   }
   rows.push_back({{"settings:"}, {report.path}});
-  for (const std::string& command : report.commands)
+  for (const std::string& command : report.commands) {
     rows.push_back({{"command:"}, {command}});
+  }
   rows.push_back(
       {{"version:"},
        {report.tool_version.empty()
@@ -172,8 +174,9 @@ std::string StatusText(const Agent& agent, const HookReport& report,
     rows.push_back({{"last failure:"}, {failure, Tone::kWarn}});
     rows.push_back({{"log:"}, {agents::FailureLogPath()}});
   }
-  for (const Finding& note : report.notes)
+  for (const Finding& note : report.notes) {
     rows.push_back({{"note:"}, {note.message}});
+  }
   Terminal terminal = Terminal::OfStdout();
   terminal.columns = 0;  // A path is of no use once it is cut.
   return Table(rows, terminal);

@@ -43,8 +43,9 @@ absl::Status AskHosted(const Invocation& in, const json::Method& method,
 }
 
 Cell LastDelivery(const v1::Subscription& subscription) {
-  if (!subscription.last_error().empty())
+  if (!subscription.last_error().empty()) {
     return {"failing: " + subscription.last_error(), Tone::kBad};
+  }
   if (!subscription.has_last_delivered_at()) return {"none yet", Tone::kDim};
   return {Brief(absl::Now() - ToTime(subscription.last_delivered_at())) +
           " ago"};

@@ -16,8 +16,9 @@ namespace erun::status::cli {
 namespace {
 
 void Warn(std::string_view message) {
-  if (!message.empty())
+  if (!message.empty()) {
     std::cerr << "erun-status: " << Printable(message) << '\n';
+  }
 }
 
 absl::Status Run(Invocation& in) {

@@ -260,8 +260,9 @@ std::string EnvironmentTable(const v1::Overview& overview, absl::Time now,
                       " ago");
     }
     const auto note = [&](const std::string& trouble) {
-      if (!trouble.empty())
+      if (!trouble.empty()) {
         troubles.push_back({{name + ":", Tone::kBold}, {trouble}});
+      }
     };
     note(silence);
     std::ranges::for_each(Faults(each), note);

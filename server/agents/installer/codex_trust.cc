@@ -32,8 +32,9 @@ std::string SnakeCase(std::string_view name) {
 std::string HashOf(const Hook& hook) {
   const bool at_exit = hook.event == "SessionEnd" || hook.event == "Interrupt";
   int64_t timeout = 0;
-  if (!absl::SimpleAtoi(hook.Option("timeout"), &timeout))
+  if (!absl::SimpleAtoi(hook.Option("timeout"), &timeout)) {
     timeout = at_exit ? 1 : 600;
+  }
   timeout = std::clamp<int64_t>(timeout, 1, at_exit ? 3 : INT64_MAX);
   const auto optional = [&hook](const std::string& key) {
     return hook.options.contains(key)

@@ -61,8 +61,9 @@ Token ReadWord(std::string_view command, size_t at) {
 size_t SkipRedirection(std::string_view command, size_t at) {
   size_t sign = command.find_first_not_of("0123456789", at);
   if (command.substr(at).starts_with("&>")) ++sign;
-  if (sign == command.npos || !absl::StrContains("<>", command[sign]))
+  if (sign == command.npos || !absl::StrContains("<>", command[sign])) {
     return at;
+  }
   const size_t file = command.find_first_not_of("<>& \t", sign);
   return file == command.npos ? command.size() : ReadWord(command, file).end;
 }
@@ -190,8 +191,9 @@ bool IsNested(const std::vector<Step>& steps, size_t index) {
   for (size_t at = 0; at < index; ++at) {
     const Step& step = steps[at];
     for (const Token& word : step.words) {
-      if (IsOneOf(word.text, {"if", "for", "while", "until", "case", "{"}))
+      if (IsOneOf(word.text, {"if", "for", "while", "until", "case", "{"})) {
         return true;
+      }
     }
     if (step.next.text == "(") ++depth;
     if (step.next.text == ")") --depth;
@@ -219,8 +221,9 @@ std::optional<std::string> Cut(std::string command,
   const Step none;
   const Step& before = found.step > 0 ? steps[found.step - 1] : none;
   for (const Step* step : {&before, last}) {
-    if (!IsOneOf(step->next.text, {"", ";", "\n", "&&", "&"}))
+    if (!IsOneOf(step->next.text, {"", ";", "\n", "&&", "&"})) {
       return std::nullopt;
+    }
   }
   size_t begin = steps[found.step].begin;
   size_t end = last->end;

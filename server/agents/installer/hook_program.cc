@@ -64,8 +64,9 @@ absl::StatusOr<std::string> FindHookProgram() {
 std::optional<std::string> LocateProgram(std::string_view program) {
   std::string path(program);
   for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
-    if (absl::ConsumePrefix(&program, home))
+    if (absl::ConsumePrefix(&program, home)) {
       path = absl::StrCat(HomeFolder(), "/", program);
+    }
   }
   if (path == kHookProgram) {
     const std::vector<fs::path> hooks = HooksOnPath();

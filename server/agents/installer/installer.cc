@@ -39,8 +39,9 @@ std::vector<std::string_view> EventsOf(const Agent& agent,
                                        std::string_view version) {
   std::vector<std::string_view> events;
   for (const Mapping& row : agent.mappings) {
-    if (!IsTooNew(row.event, agent.settings, version))
+    if (!IsTooNew(row.event, agent.settings, version)) {
       AddOnce(events, row.event);
+    }
   }
   return events;
 }
@@ -68,13 +69,16 @@ class Installer {
         continue;
       }
       HookCall call = wanted;
-      if (ServesAsWell(our.call.program, program))
+      if (ServesAsWell(our.call.program, program)) {
         call.program = our.call.program;
-      if (call != our.call)
+      }
+      if (call != our.call) {
         Change(our.hook, WithCall(our.hook.command, call), "changed");
+      }
     }
-    for (const std::string_view event : Missing())
+    for (const std::string_view event : Missing()) {
       file_->Add(event, CommandFor(wanted));
+    }
     if (NamesVersion(program)) {
       Note("versioned-path", program,
            " has a version in its path, so an upgrade may break the hooks. "
@@ -95,8 +99,9 @@ class Installer {
     edit();
     report_.changed = file_->text() != text;
     NoteLostConsent(hooks);
-    if (report_.changed && !options_.dry_run)
+    if (report_.changed && !options_.dry_run) {
       Rewrite(report_.path, stored, file_->text());
+    }
   }
 
   void Diagnose() {
@@ -106,8 +111,9 @@ class Installer {
   }
 
   HookReport Finish() && {
-    for (OurHook& our : Ours())
+    for (OurHook& our : Ours()) {
       AddOnce(report_.commands, std::move(our.hook.command));
+    }
     report_.missing = Missing();
     report_.text = file_->text();
     return std::move(report_);
@@ -206,8 +212,9 @@ absl::StatusOr<HookReport> Run(
     report.path = PathOf(agent.settings.file);
     return ReadFile(report.path).value_or("");
   });
-  if (!stored.ok())
+  if (!stored.ok()) {
     return Error(ErrorCode::kInvalidConfig, stored.status().message());
+  }
   absl::StatusOr<std::unique_ptr<HookFile>> file =
       HookFile::Parse(agent.settings, EventsOf(agent, ""), *stored);
   if (!file.ok()) {

@@ -159,8 +159,9 @@ class Inspector {
         events;
     for (const auto& [event, causes] : by_event) {
       if (std::ranges::count(well, event) > 0) continue;
-      for (const Finding& cause : causes)
+      for (const Finding& cause : causes) {
         events[{cause.code, cause.message}].push_back(event);
+      }
     }
     for (const auto& [cause, names] : events) {
       Add(cause.first,
@@ -178,8 +179,9 @@ class Inspector {
           absl::StrCat("the command is for ", call.tool, ". ", InstallAgain())};
     }
     const std::optional<std::string> path = LocateProgram(call.program);
-    if (!path || (path->starts_with('/') && IsExecutable(*path)))
+    if (!path || (path->starts_with('/') && IsExecutable(*path))) {
       return std::nullopt;
+    }
     if (!path->starts_with('/')) {
       return Finding{"program-gone",
                      absl::StrCat(*path, " is not on PATH. ", InstallAgain())};

@@ -72,8 +72,9 @@ class TomlReader {
 
   bool ReadValue(const SettingKey& key, int depth) {
     const bool array = Take("[");
-    if (!array && !Take("{"))
+    if (!array && !Take("{")) {
       return ReadText(",]}#\r\n", values_[key].emplace_back());
+    }
     while (!Take(array ? "]" : "}")) {
       if (depth > kMaxDepth ||
           !(array ? ReadValue(key, depth + 1) : ReadPair(key, depth + 1))) {

@@ -73,8 +73,9 @@ std::vector<std::string> PathsOf(const Place& place) {
     while (root.has_relative_path() && !fs::exists(root / ".git", ignored)) {
       root = root.parent_path();
     }
-    if (root.has_relative_path() && root != here)
+    if (root.has_relative_path() && root != here) {
       paths.push_back(root / place.path.substr(2));
+    }
     paths.push_back(here / place.path.substr(2));
   } else if (place.path.ends_with('/')) {
     const std::string folder = PathOf(place);

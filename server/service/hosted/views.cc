@@ -177,8 +177,9 @@ void Views::StartRead(const std::string& tenant) {
   store_.ReadChanges(tenant, mark, every,
                      [this, tenant, before = std::move(before)](
                          absl::StatusOr<postgres::TenantChanges> changes) {
-                       if (!changes.ok())
+                       if (!changes.ok()) {
                          return Finish(tenant, changes.status(), "");
+                       }
                        Finish(tenant, Apply(tenant, before, *changes),
                               changes->mark);
                      });

@@ -122,8 +122,9 @@ void Database::Post(std::string lane, Work work, Callback<Rows> done) {
                                            "no connection came free in time")));
                }
                absl::StatusOr<Rows> rows = Perform(work);
-               if (!rows.ok() && !IsRefusal(rows.status()))
+               if (!rows.ok() && !IsRefusal(rows.status())) {
                  rows = Conceal(rows.status());
+               }
                done(std::move(rows));
              });
 }

@@ -62,9 +62,10 @@ StoredSubscription SubscriptionOf(const Row& row) {
   subscription.set_secret(*row[kSecret]);
   subscription.set_last_error(*row[kLastError]);
   SetTime(TimeOf(row[kCreatedAt]), subscription.mutable_created_at());
-  if (row[kLastDeliveredAt])
+  if (row[kLastDeliveredAt]) {
     SetTime(TimeOf(row[kLastDeliveredAt]),
             subscription.mutable_last_delivered_at());
+  }
   return stored;
 }
 
@@ -90,8 +91,9 @@ void PostgresSubscriptions::Create(const StoredSubscription& wanted,
         it.name(), it.owner(), it.environment(), wanted.url, it.secret()}},
       [done = std::move(done)](const absl::StatusOr<Rows>& rows) mutable {
         if (!rows.ok()) return done(rows.status());
-        if (!rows->empty())
+        if (!rows->empty()) {
           return done(SubscriptionOf(rows->front()).subscription);
+        }
         done(Error(ErrorCode::kConflict,
                    "you already have a subscription with that URL, owner and "
                    "environment"));
@@ -144,12 +146,14 @@ absl::StatusOr<bool> PostgresSubscriptions::Save(
     const StoredSubscription& claimed, absl::Duration due_in, bool keep) {
   const v1::Subscription& it = claimed.subscription;
   Cell due;
-  if (due_in != absl::InfiniteDuration())
+  if (due_in != absl::InfiniteDuration()) {
     due = Interval(std::max(due_in, absl::ZeroDuration()));
+  }
   Cell delivered_at;
-  if (it.has_last_delivered_at())
+  if (it.has_last_delivered_at()) {
     delivered_at =
         absl::StrCat(absl::ToUnixMicros(ToTime(it.last_delivered_at())));
+  }
   const absl::StatusOr<Rows> rows = database_.RunAndWait(
       claimed.tenant, {"SELECT erun_status.save_subscription($1, $2, $3, $4, "
                        "$5, decode($6, 'hex'), $7, $8, $9)",

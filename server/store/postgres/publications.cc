@@ -155,10 +155,12 @@ void Publications::Read(const Target& target, Callback<LastWord> done) {
                                    .heard_at = TimeOf(row[kHeardAt]),
                                    .age = DurationOf(row[kAge]),
                                    .skew = DurationOf(row[kSkew])};
-                  if (!ParseHex(row[kStatus], word.status.emplace()))
+                  if (!ParseHex(row[kStatus], word.status.emplace())) {
                     word.status.reset();
-                  if (row[kSilentSince])
+                  }
+                  if (row[kSilentSince]) {
                     word.silent_since = TimeOf(row[kSilentSince]);
+                  }
                   done(std::move(word));
                 });
 }
