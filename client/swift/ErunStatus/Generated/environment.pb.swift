@@ -481,7 +481,8 @@ public struct Erun_Status_V1_EnvironmentReadModel: Sendable {
   /// Clears the value of `cloudContext`. Subsequent reads from it will return its default value.
   public mutating func clearCloudContext() {self._cloudContext = nil}
 
-  /// Idle-policy eligibility and activity. The server always sets it.
+  /// Idle-policy eligibility and activity. Hosted, it is unset unless an edge
+  /// publishes the environment.
   public var idle: Erun_Status_V1_IdleStatus {
     get {_idle ?? Erun_Status_V1_IdleStatus()}
     set {_idle = newValue}

@@ -217,6 +217,58 @@ public enum Erun_Status_V1_StatusService: Sendable {
                 type: .unary
             )
         }
+        /// Namespace for "CreateSubscription" metadata.
+        public enum CreateSubscription: Sendable {
+            /// Request type for "CreateSubscription".
+            public typealias Input = Erun_Status_V1_CreateSubscriptionRequest
+            /// Response type for "CreateSubscription".
+            public typealias Output = Erun_Status_V1_Subscription
+            /// Descriptor for "CreateSubscription".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "CreateSubscription",
+                type: .unary
+            )
+        }
+        /// Namespace for "ListSubscriptions" metadata.
+        public enum ListSubscriptions: Sendable {
+            /// Request type for "ListSubscriptions".
+            public typealias Input = Erun_Status_V1_ListSubscriptionsRequest
+            /// Response type for "ListSubscriptions".
+            public typealias Output = Erun_Status_V1_ListSubscriptionsResponse
+            /// Descriptor for "ListSubscriptions".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "ListSubscriptions",
+                type: .unary
+            )
+        }
+        /// Namespace for "DeleteSubscription" metadata.
+        public enum DeleteSubscription: Sendable {
+            /// Request type for "DeleteSubscription".
+            public typealias Input = Erun_Status_V1_DeleteSubscriptionRequest
+            /// Response type for "DeleteSubscription".
+            public typealias Output = Erun_Status_V1_DeleteSubscriptionResponse
+            /// Descriptor for "DeleteSubscription".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "DeleteSubscription",
+                type: .unary
+            )
+        }
+        /// Namespace for "TestNotifications" metadata.
+        public enum TestNotifications: Sendable {
+            /// Request type for "TestNotifications".
+            public typealias Input = Erun_Status_V1_TestNotificationsRequest
+            /// Response type for "TestNotifications".
+            public typealias Output = Erun_Status_V1_TestNotificationsResponse
+            /// Descriptor for "TestNotifications".
+            public static let descriptor = GRPCCore.MethodDescriptor(
+                service: GRPCCore.ServiceDescriptor(fullyQualifiedService: "erun.status.v1.StatusService"),
+                method: "TestNotifications",
+                type: .unary
+            )
+        }
         /// Descriptors for all methods in the "erun.status.v1.StatusService" service.
         public static let descriptors: [GRPCCore.MethodDescriptor] = [
             GetReadModel.descriptor,
@@ -233,7 +285,11 @@ public enum Erun_Status_V1_StatusService: Sendable {
             GetEnvironment.descriptor,
             DeleteEnvironment.descriptor,
             DeleteAISession.descriptor,
-            Publish.descriptor
+            Publish.descriptor,
+            CreateSubscription.descriptor,
+            ListSubscriptions.descriptor,
+            DeleteSubscription.descriptor,
+            TestNotifications.descriptor
         ]
     }
 }
@@ -618,6 +674,103 @@ extension Erun_Status_V1_StatusService {
             deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_Receipt>,
             options: GRPCCore.CallOptions,
             onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Receipt>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
+
+        /// Call the "CreateSubscription" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Has notifications sent to a URL of the caller's own, from now on. Hosted
+        /// > only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_CreateSubscriptionRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_CreateSubscriptionRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_Subscription` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func createSubscription<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_CreateSubscriptionRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_CreateSubscriptionRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_Subscription>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Subscription>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
+
+        /// Call the "ListSubscriptions" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Lists the caller's subscriptions or, with `erun:admin`, the whole tenant's.
+        /// > Hosted only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_ListSubscriptionsRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_ListSubscriptionsRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_ListSubscriptionsResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func listSubscriptions<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_ListSubscriptionsRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_ListSubscriptionsRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_ListSubscriptionsResponse>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListSubscriptionsResponse>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
+
+        /// Call the "DeleteSubscription" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Deletes a subscription of the caller's or, with `erun:admin`, anyone's.
+        /// > Hosted only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_DeleteSubscriptionRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_DeleteSubscriptionRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_DeleteSubscriptionResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func deleteSubscription<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_DeleteSubscriptionRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_DeleteSubscriptionRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_DeleteSubscriptionResponse>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteSubscriptionResponse>) async throws -> Result
+        ) async throws -> Result where Result: Sendable
+
+        /// Call the "TestNotifications" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Sends a test notification now, once, and says how each delivery went. A
+        /// > hosted server sends it to the caller's subscriptions. An edge sends it to its
+        /// > own destinations, and so needs `erun:operate` too.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_TestNotificationsRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_TestNotificationsRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_TestNotificationsResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        func testNotifications<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_TestNotificationsRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_TestNotificationsRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_TestNotificationsResponse>,
+            options: GRPCCore.CallOptions,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_TestNotificationsResponse>) async throws -> Result
         ) async throws -> Result where Result: Sendable
     }
 
@@ -1166,6 +1319,147 @@ extension Erun_Status_V1_StatusService {
                 onResponse: handleResponse
             )
         }
+
+        /// Call the "CreateSubscription" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Has notifications sent to a URL of the caller's own, from now on. Hosted
+        /// > only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_CreateSubscriptionRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_CreateSubscriptionRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_Subscription` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func createSubscription<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_CreateSubscriptionRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_CreateSubscriptionRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_Subscription>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Subscription>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.CreateSubscription.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
+
+        /// Call the "ListSubscriptions" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Lists the caller's subscriptions or, with `erun:admin`, the whole tenant's.
+        /// > Hosted only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_ListSubscriptionsRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_ListSubscriptionsRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_ListSubscriptionsResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func listSubscriptions<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_ListSubscriptionsRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_ListSubscriptionsRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_ListSubscriptionsResponse>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListSubscriptionsResponse>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.ListSubscriptions.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
+
+        /// Call the "DeleteSubscription" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Deletes a subscription of the caller's or, with `erun:admin`, anyone's.
+        /// > Hosted only.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_DeleteSubscriptionRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_DeleteSubscriptionRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_DeleteSubscriptionResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func deleteSubscription<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_DeleteSubscriptionRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_DeleteSubscriptionRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_DeleteSubscriptionResponse>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteSubscriptionResponse>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.DeleteSubscription.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
+
+        /// Call the "TestNotifications" method.
+        ///
+        /// > Source IDL Documentation:
+        /// >
+        /// > Sends a test notification now, once, and says how each delivery went. A
+        /// > hosted server sends it to the caller's subscriptions. An edge sends it to its
+        /// > own destinations, and so needs `erun:operate` too.
+        ///
+        /// - Parameters:
+        ///   - request: A request containing a single `Erun_Status_V1_TestNotificationsRequest` message.
+        ///   - serializer: A serializer for `Erun_Status_V1_TestNotificationsRequest` messages.
+        ///   - deserializer: A deserializer for `Erun_Status_V1_TestNotificationsResponse` messages.
+        ///   - options: Options to apply to this RPC.
+        ///   - handleResponse: A closure which handles the response, the result of which is
+        ///       returned to the caller. Returning from the closure will cancel the RPC if it
+        ///       hasn't already finished.
+        /// - Returns: The result of `handleResponse`.
+        public func testNotifications<Result>(
+            request: GRPCCore.ClientRequest<Erun_Status_V1_TestNotificationsRequest>,
+            serializer: some GRPCCore.MessageSerializer<Erun_Status_V1_TestNotificationsRequest>,
+            deserializer: some GRPCCore.MessageDeserializer<Erun_Status_V1_TestNotificationsResponse>,
+            options: GRPCCore.CallOptions = .defaults,
+            onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_TestNotificationsResponse>) async throws -> Result = { response in
+                try response.message
+            }
+        ) async throws -> Result where Result: Sendable {
+            try await self.client.unary(
+                request: request,
+                descriptor: Erun_Status_V1_StatusService.Method.TestNotifications.descriptor,
+                serializer: serializer,
+                deserializer: deserializer,
+                options: options,
+                onResponse: handleResponse
+            )
+        }
     }
 }
 
@@ -1613,6 +1907,127 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
             request: request,
             serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_Publication>(),
             deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_Receipt>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "CreateSubscription" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Has notifications sent to a URL of the caller's own, from now on. Hosted
+    /// > only.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_CreateSubscriptionRequest` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func createSubscription<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_CreateSubscriptionRequest>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Subscription>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.createSubscription(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_CreateSubscriptionRequest>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_Subscription>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "ListSubscriptions" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Lists the caller's subscriptions or, with `erun:admin`, the whole tenant's.
+    /// > Hosted only.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_ListSubscriptionsRequest` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func listSubscriptions<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_ListSubscriptionsRequest>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListSubscriptionsResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.listSubscriptions(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_ListSubscriptionsRequest>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_ListSubscriptionsResponse>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "DeleteSubscription" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Deletes a subscription of the caller's or, with `erun:admin`, anyone's.
+    /// > Hosted only.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_DeleteSubscriptionRequest` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func deleteSubscription<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_DeleteSubscriptionRequest>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteSubscriptionResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.deleteSubscription(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_DeleteSubscriptionRequest>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_DeleteSubscriptionResponse>(),
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "TestNotifications" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Sends a test notification now, once, and says how each delivery went. A
+    /// > hosted server sends it to the caller's subscriptions. An edge sends it to its
+    /// > own destinations, and so needs `erun:operate` too.
+    ///
+    /// - Parameters:
+    ///   - request: A request containing a single `Erun_Status_V1_TestNotificationsRequest` message.
+    ///   - options: Options to apply to this RPC.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func testNotifications<Result>(
+        request: GRPCCore.ClientRequest<Erun_Status_V1_TestNotificationsRequest>,
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_TestNotificationsResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        try await self.testNotifications(
+            request: request,
+            serializer: GRPCProtobuf.ProtobufSerializer<Erun_Status_V1_TestNotificationsRequest>(),
+            deserializer: GRPCProtobuf.ProtobufDeserializer<Erun_Status_V1_TestNotificationsResponse>(),
             options: options,
             onResponse: handleResponse
         )
@@ -2122,6 +2537,143 @@ extension Erun_Status_V1_StatusService.ClientProtocol {
             metadata: metadata
         )
         return try await self.publish(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "CreateSubscription" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Has notifications sent to a URL of the caller's own, from now on. Hosted
+    /// > only.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func createSubscription<Result>(
+        _ message: Erun_Status_V1_CreateSubscriptionRequest,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_Subscription>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_CreateSubscriptionRequest>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.createSubscription(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "ListSubscriptions" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Lists the caller's subscriptions or, with `erun:admin`, the whole tenant's.
+    /// > Hosted only.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func listSubscriptions<Result>(
+        _ message: Erun_Status_V1_ListSubscriptionsRequest,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_ListSubscriptionsResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_ListSubscriptionsRequest>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.listSubscriptions(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "DeleteSubscription" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Deletes a subscription of the caller's or, with `erun:admin`, anyone's.
+    /// > Hosted only.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func deleteSubscription<Result>(
+        _ message: Erun_Status_V1_DeleteSubscriptionRequest,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_DeleteSubscriptionResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_DeleteSubscriptionRequest>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.deleteSubscription(
+            request: request,
+            options: options,
+            onResponse: handleResponse
+        )
+    }
+
+    /// Call the "TestNotifications" method.
+    ///
+    /// > Source IDL Documentation:
+    /// >
+    /// > Sends a test notification now, once, and says how each delivery went. A
+    /// > hosted server sends it to the caller's subscriptions. An edge sends it to its
+    /// > own destinations, and so needs `erun:operate` too.
+    ///
+    /// - Parameters:
+    ///   - message: request message to send.
+    ///   - metadata: Additional metadata to send, defaults to empty.
+    ///   - options: Options to apply to this RPC, defaults to `.defaults`.
+    ///   - handleResponse: A closure which handles the response, the result of which is
+    ///       returned to the caller. Returning from the closure will cancel the RPC if it
+    ///       hasn't already finished.
+    /// - Returns: The result of `handleResponse`.
+    public func testNotifications<Result>(
+        _ message: Erun_Status_V1_TestNotificationsRequest,
+        metadata: GRPCCore.Metadata = [:],
+        options: GRPCCore.CallOptions = .defaults,
+        onResponse handleResponse: @Sendable @escaping (GRPCCore.ClientResponse<Erun_Status_V1_TestNotificationsResponse>) async throws -> Result = { response in
+            try response.message
+        }
+    ) async throws -> Result where Result: Sendable {
+        let request = GRPCCore.ClientRequest<Erun_Status_V1_TestNotificationsRequest>(
+            message: message,
+            metadata: metadata
+        )
+        return try await self.testNotifications(
             request: request,
             options: options,
             onResponse: handleResponse

@@ -130,6 +130,138 @@ public enum Erun_Status_V1_WaitOutcome: SwiftProtobuf.Enum, Swift.CaseIterable {
 
 }
 
+/// What a notification tells of.
+public enum Erun_Status_V1_NotificationType: SwiftProtobuf.Enum, Swift.CaseIterable {
+  public typealias RawValue = Int
+
+  /// Never sent.
+  case unspecified // = 0
+
+  /// A session waits on a person, for any reason but `started`.
+  case needsYou // = 1
+
+  /// A session exited with a status other than 0.
+  case crashed // = 2
+
+  /// A session ran out of memory.
+  case oom // = 3
+
+  /// A session vanished, or was lost with its container, while it worked.
+  case vanished // = 4
+
+  /// An environment's deploy failed.
+  case deployFailed // = 5
+
+  /// An environment's uplink fell silent while an agent worked.
+  case silent // = 6
+
+  /// Somebody asked for a test.
+  case test // = 7
+  case UNRECOGNIZED(Int)
+
+  public init() {
+    self = .unspecified
+  }
+
+  public init?(rawValue: Int) {
+    switch rawValue {
+    case 0: self = .unspecified
+    case 1: self = .needsYou
+    case 2: self = .crashed
+    case 3: self = .oom
+    case 4: self = .vanished
+    case 5: self = .deployFailed
+    case 6: self = .silent
+    case 7: self = .test
+    default: self = .UNRECOGNIZED(rawValue)
+    }
+  }
+
+  public var rawValue: Int {
+    switch self {
+    case .unspecified: return 0
+    case .needsYou: return 1
+    case .crashed: return 2
+    case .oom: return 3
+    case .vanished: return 4
+    case .deployFailed: return 5
+    case .silent: return 6
+    case .test: return 7
+    case .UNRECOGNIZED(let i): return i
+    }
+  }
+
+  // The compiler won't synthesize support with the UNRECOGNIZED case.
+  public static let allCases: [Erun_Status_V1_NotificationType] = [
+    .unspecified,
+    .needsYou,
+    .crashed,
+    .oom,
+    .vanished,
+    .deployFailed,
+    .silent,
+    .test,
+  ]
+
+}
+
+/// How notifications reach a destination.
+public enum Erun_Status_V1_DestinationKind: SwiftProtobuf.Enum, Swift.CaseIterable {
+  public typealias RawValue = Int
+
+  /// Never served.
+  case unspecified // = 0
+
+  /// A `Notification`, signed as Standard Webhooks specifies.
+  case webhook // = 1
+
+  /// A push through ntfy.
+  case ntfy // = 2
+
+  /// A Slack incoming webhook.
+  case slack // = 3
+
+  /// A program on an edge.
+  case command // = 4
+  case UNRECOGNIZED(Int)
+
+  public init() {
+    self = .unspecified
+  }
+
+  public init?(rawValue: Int) {
+    switch rawValue {
+    case 0: self = .unspecified
+    case 1: self = .webhook
+    case 2: self = .ntfy
+    case 3: self = .slack
+    case 4: self = .command
+    default: self = .UNRECOGNIZED(rawValue)
+    }
+  }
+
+  public var rawValue: Int {
+    switch self {
+    case .unspecified: return 0
+    case .webhook: return 1
+    case .ntfy: return 2
+    case .slack: return 3
+    case .command: return 4
+    case .UNRECOGNIZED(let i): return i
+    }
+  }
+
+  // The compiler won't synthesize support with the UNRECOGNIZED case.
+  public static let allCases: [Erun_Status_V1_DestinationKind] = [
+    .unspecified,
+    .webhook,
+    .ntfy,
+    .slack,
+    .command,
+  ]
+
+}
+
 /// The body of every HTTP error.
 public struct Erun_Status_V1_ErrorBody: Sendable {
   // SwiftProtobuf.Message conformance is added in an extension below. See the
@@ -459,6 +591,38 @@ public struct Erun_Status_V1_EnvironmentOverview: @unchecked Sendable {
   /// Clears the value of `silentSince`. Subsequent reads from it will return its default value.
   public mutating func clearSilentSince() {_uniqueStorage()._silentSince = nil}
 
+  /// When it may be stopped if nothing more happens: the end of the grace period
+  /// while that is armed, else when the last thing that defers auto-stop runs out.
+  /// Unset if nothing counts down, or if the end cannot be told.
+  public var stopAt: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_storage._stopAt ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_uniqueStorage()._stopAt = newValue}
+  }
+  /// Returns true if `stopAt` has been explicitly set.
+  public var hasStopAt: Bool {_storage._stopAt != nil}
+  /// Clears the value of `stopAt`. Subsequent reads from it will return its default value.
+  public mutating func clearStopAt() {_uniqueStorage()._stopAt = nil}
+
+  /// The end of the log of a stop that failed.
+  public var stopError: String {
+    get {_storage._stopError}
+    set {_uniqueStorage()._stopError = newValue}
+  }
+
+  /// Why a config file that it shares with others, such as the root config, cannot
+  /// be read. What keeps the environment itself from being read is in `error`.
+  public var configError: String {
+    get {_storage._configError}
+    set {_uniqueStorage()._configError = newValue}
+  }
+
+  /// Set while it has a cluster to ask and no diagnosis has finished. A failed
+  /// deploy would not show in `state` yet.
+  public var undiagnosed: Bool {
+    get {_storage._undiagnosed}
+    set {_uniqueStorage()._undiagnosed = newValue}
+  }
+
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
   public init() {}
@@ -490,6 +654,9 @@ public struct Erun_Status_V1_DeployOverview: Sendable {
 
   /// Its age when this message was made. A stream does not send each tick.
   public var ageSeconds: Int64 = 0
+
+  /// Helm's own words on a release that needs recovery, such as why it failed.
+  public var description_p: String = String()
 
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
@@ -1211,6 +1378,243 @@ public struct Erun_Status_V1_Receipt: Sendable {
   fileprivate var _heartbeat: SwiftProtobuf.Google_Protobuf_Duration? = nil
 }
 
+/// The body of a webhook, and a command's input.
+public struct Erun_Status_V1_Notification: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// The same on each attempt, and the header `webhook-id`.
+  public var id: String = String()
+
+  /// What it tells of.
+  public var type: Erun_Status_V1_NotificationType = .unspecified
+
+  /// When that happened.
+  public var timestamp: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_timestamp ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_timestamp = newValue}
+  }
+  /// Returns true if `timestamp` has been explicitly set.
+  public var hasTimestamp: Bool {self._timestamp != nil}
+  /// Clears the value of `timestamp`. Subsequent reads from it will return its default value.
+  public mutating func clearTimestamp() {self._timestamp = nil}
+
+  /// One line for a person.
+  public var title: String = String()
+
+  /// A few more.
+  public var message: String = String()
+
+  /// The environment on the board, if the server has a `--public-url`.
+  public var url: String = String()
+
+  /// Its cause. Unset for a test.
+  public var event: Erun_Status_V1_Event {
+    get {_event ?? Erun_Status_V1_Event()}
+    set {_event = newValue}
+  }
+  /// Returns true if `event` has been explicitly set.
+  public var hasEvent: Bool {self._event != nil}
+  /// Clears the value of `event`. Subsequent reads from it will return its default value.
+  public mutating func clearEvent() {self._event = nil}
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+
+  fileprivate var _timestamp: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+  fileprivate var _event: Erun_Status_V1_Event? = nil
+}
+
+/// A person's destination for notifications. Its URL is a secret, and is never
+/// read back.
+public struct Erun_Status_V1_Subscription: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Its UUID.
+  public var subscriptionID: String = String()
+
+  /// The subject of the token that made it.
+  public var subscriber: String = String()
+
+  /// What its URL is.
+  public var kind: Erun_Status_V1_DestinationKind = .unspecified
+
+  /// What its subscriber calls it.
+  public var name: String = String()
+
+  /// Only the environments of this owner.
+  public var owner: String = String()
+
+  /// Only the environment of this name.
+  public var environment: String = String()
+
+  /// When it was made.
+  public var createdAt: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_createdAt ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_createdAt = newValue}
+  }
+  /// Returns true if `createdAt` has been explicitly set.
+  public var hasCreatedAt: Bool {self._createdAt != nil}
+  /// Clears the value of `createdAt`. Subsequent reads from it will return its default value.
+  public mutating func clearCreatedAt() {self._createdAt = nil}
+
+  /// When a notification last reached it. Tests do not count.
+  public var lastDeliveredAt: SwiftProtobuf.Google_Protobuf_Timestamp {
+    get {_lastDeliveredAt ?? SwiftProtobuf.Google_Protobuf_Timestamp()}
+    set {_lastDeliveredAt = newValue}
+  }
+  /// Returns true if `lastDeliveredAt` has been explicitly set.
+  public var hasLastDeliveredAt: Bool {self._lastDeliveredAt != nil}
+  /// Clears the value of `lastDeliveredAt`. Subsequent reads from it will return its default value.
+  public mutating func clearLastDeliveredAt() {self._lastDeliveredAt = nil}
+
+  /// Why the last attempt failed, if it did.
+  public var lastError: String = String()
+
+  /// A webhook's signing secret, as `whsec_` and base64. It is given only once, as
+  /// the subscription is made.
+  public var secret: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+
+  fileprivate var _createdAt: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+  fileprivate var _lastDeliveredAt: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+}
+
+/// Subscribes the token's subject to notifications.
+public struct Erun_Status_V1_CreateSubscriptionRequest: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// `https://…` for a webhook, `ntfy+https://HOST/TOPIC` or `slack+https://…`.
+  public var url: String = String()
+
+  /// What to call it, such as `phone`, in 100 bytes at most.
+  public var name: String = String()
+
+  /// Only the environments of this owner; `me` is the token's subject.
+  public var owner: String = String()
+
+  /// Only the environment of this name, which need not exist yet.
+  public var environment: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// Asks for subscriptions.
+public struct Erun_Status_V1_ListSubscriptionsRequest: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// The subscriptions that the caller may see.
+public struct Erun_Status_V1_ListSubscriptionsResponse: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Oldest first.
+  public var subscriptions: [Erun_Status_V1_Subscription] = []
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// Deletes a subscription.
+public struct Erun_Status_V1_DeleteSubscriptionRequest: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Its UUID.
+  public var subscriptionID: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// Says that the subscription is gone.
+public struct Erun_Status_V1_DeleteSubscriptionResponse: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// Asks for a test notification.
+public struct Erun_Status_V1_TestNotificationsRequest: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Hosted: only this one of the caller's subscriptions. Empty means all of them.
+  public var subscriptionID: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// How a test went. With nowhere to send one, the call is `NOT_FOUND` instead.
+public struct Erun_Status_V1_TestNotificationsResponse: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// One for each destination.
+  public var deliveries: [Erun_Status_V1_Delivery] = []
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
+/// One attempt to deliver a notification.
+public struct Erun_Status_V1_Delivery: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// Hosted: the subscription's UUID.
+  public var subscriptionID: String = String()
+
+  /// The subscription's name or, at an edge, the flag and its place, such as
+  /// `--notify #2`.
+  public var name: String = String()
+
+  /// What the destination is.
+  public var kind: Erun_Status_V1_DestinationKind = .unspecified
+
+  /// Whether the receiver took it.
+  public var delivered: Bool = false
+
+  /// Why not.
+  public var error: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
+}
+
 // MARK: - Code below here is support for the SwiftProtobuf runtime.
 
 fileprivate let _protobuf_package = "erun.status.v1"
@@ -1221,6 +1625,14 @@ extension Erun_Status_V1_DeployVerdict: SwiftProtobuf._ProtoNameProviding {
 
 extension Erun_Status_V1_WaitOutcome: SwiftProtobuf._ProtoNameProviding {
   public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0WAIT_OUTCOME_UNSPECIFIED\0\u{1}WAIT_OUTCOME_MET\0\u{1}WAIT_OUTCOME_ENDED\0\u{1}WAIT_OUTCOME_PENDING\0")
+}
+
+extension Erun_Status_V1_NotificationType: SwiftProtobuf._ProtoNameProviding {
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0NOTIFICATION_TYPE_UNSPECIFIED\0\u{1}NOTIFICATION_TYPE_NEEDS_YOU\0\u{1}NOTIFICATION_TYPE_CRASHED\0\u{1}NOTIFICATION_TYPE_OOM\0\u{1}NOTIFICATION_TYPE_VANISHED\0\u{1}NOTIFICATION_TYPE_DEPLOY_FAILED\0\u{1}NOTIFICATION_TYPE_SILENT\0\u{1}NOTIFICATION_TYPE_TEST\0")
+}
+
+extension Erun_Status_V1_DestinationKind: SwiftProtobuf._ProtoNameProviding {
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{2}\0DESTINATION_KIND_UNSPECIFIED\0\u{1}DESTINATION_KIND_WEBHOOK\0\u{1}DESTINATION_KIND_NTFY\0\u{1}DESTINATION_KIND_SLACK\0\u{1}DESTINATION_KIND_COMMAND\0")
 }
 
 extension Erun_Status_V1_ErrorBody: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
@@ -1627,7 +2039,7 @@ extension Erun_Status_V1_Overview: SwiftProtobuf.Message, SwiftProtobuf._Message
 
 extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
   public static let protoMessageName: String = _protobuf_package + ".EnvironmentOverview"
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}name\0\u{1}type\0\u{1}state\0\u{1}error\0\u{3}managed_cloud\0\u{3}deferred_by\0\u{3}stop_pending_since\0\u{1}deploy\0\u{1}sessions\0\u{1}owner\0\u{3}last_heard_at\0\u{3}silent_since\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}name\0\u{1}type\0\u{1}state\0\u{1}error\0\u{3}managed_cloud\0\u{3}deferred_by\0\u{3}stop_pending_since\0\u{1}deploy\0\u{1}sessions\0\u{1}owner\0\u{3}last_heard_at\0\u{3}silent_since\0\u{3}stop_at\0\u{3}stop_error\0\u{3}config_error\0\u{1}undiagnosed\0")
 
   fileprivate class _StorageClass {
     var _tenant: String = String()
@@ -1643,6 +2055,10 @@ extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtob
     var _owner: String = String()
     var _lastHeardAt: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
     var _silentSince: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+    var _stopAt: SwiftProtobuf.Google_Protobuf_Timestamp? = nil
+    var _stopError: String = String()
+    var _configError: String = String()
+    var _undiagnosed: Bool = false
 
       // This property is used as the initial default value for new instances of the type.
       // The type itself is protecting the reference to its storage via CoW semantics.
@@ -1666,6 +2082,10 @@ extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtob
       _owner = source._owner
       _lastHeardAt = source._lastHeardAt
       _silentSince = source._silentSince
+      _stopAt = source._stopAt
+      _stopError = source._stopError
+      _configError = source._configError
+      _undiagnosed = source._undiagnosed
     }
   }
 
@@ -1697,6 +2117,10 @@ extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtob
         case 11: try { try decoder.decodeSingularStringField(value: &_storage._owner) }()
         case 12: try { try decoder.decodeSingularMessageField(value: &_storage._lastHeardAt) }()
         case 13: try { try decoder.decodeSingularMessageField(value: &_storage._silentSince) }()
+        case 14: try { try decoder.decodeSingularMessageField(value: &_storage._stopAt) }()
+        case 15: try { try decoder.decodeSingularStringField(value: &_storage._stopError) }()
+        case 16: try { try decoder.decodeSingularStringField(value: &_storage._configError) }()
+        case 17: try { try decoder.decodeSingularBoolField(value: &_storage._undiagnosed) }()
         default: break
         }
       }
@@ -1748,6 +2172,18 @@ extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtob
       try { if let v = _storage._silentSince {
         try visitor.visitSingularMessageField(value: v, fieldNumber: 13)
       } }()
+      try { if let v = _storage._stopAt {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 14)
+      } }()
+      if !_storage._stopError.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._stopError, fieldNumber: 15)
+      }
+      if !_storage._configError.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._configError, fieldNumber: 16)
+      }
+      if _storage._undiagnosed != false {
+        try visitor.visitSingularBoolField(value: _storage._undiagnosed, fieldNumber: 17)
+      }
     }
     try unknownFields.traverse(visitor: &visitor)
   }
@@ -1770,6 +2206,10 @@ extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtob
         if _storage._owner != rhs_storage._owner {return false}
         if _storage._lastHeardAt != rhs_storage._lastHeardAt {return false}
         if _storage._silentSince != rhs_storage._silentSince {return false}
+        if _storage._stopAt != rhs_storage._stopAt {return false}
+        if _storage._stopError != rhs_storage._stopError {return false}
+        if _storage._configError != rhs_storage._configError {return false}
+        if _storage._undiagnosed != rhs_storage._undiagnosed {return false}
         return true
       }
       if !storagesAreEqual {return false}
@@ -1781,7 +2221,7 @@ extension Erun_Status_V1_EnvironmentOverview: SwiftProtobuf.Message, SwiftProtob
 
 extension Erun_Status_V1_DeployOverview: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
   public static let protoMessageName: String = _protobuf_package + ".DeployOverview"
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}verdict\0\u{1}detail\0\u{3}diagnosed_at\0\u{3}age_seconds\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}verdict\0\u{1}detail\0\u{3}diagnosed_at\0\u{3}age_seconds\0\u{1}description\0")
 
   public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
     while let fieldNumber = try decoder.nextFieldNumber() {
@@ -1793,6 +2233,7 @@ extension Erun_Status_V1_DeployOverview: SwiftProtobuf.Message, SwiftProtobuf._M
       case 2: try { try decoder.decodeSingularStringField(value: &self.detail) }()
       case 3: try { try decoder.decodeSingularMessageField(value: &self._diagnosedAt) }()
       case 4: try { try decoder.decodeSingularInt64Field(value: &self.ageSeconds) }()
+      case 5: try { try decoder.decodeSingularStringField(value: &self.description_p) }()
       default: break
       }
     }
@@ -1815,6 +2256,9 @@ extension Erun_Status_V1_DeployOverview: SwiftProtobuf.Message, SwiftProtobuf._M
     if self.ageSeconds != 0 {
       try visitor.visitSingularInt64Field(value: self.ageSeconds, fieldNumber: 4)
     }
+    if !self.description_p.isEmpty {
+      try visitor.visitSingularStringField(value: self.description_p, fieldNumber: 5)
+    }
     try unknownFields.traverse(visitor: &visitor)
   }
 
@@ -1823,6 +2267,7 @@ extension Erun_Status_V1_DeployOverview: SwiftProtobuf.Message, SwiftProtobuf._M
     if lhs.detail != rhs.detail {return false}
     if lhs._diagnosedAt != rhs._diagnosedAt {return false}
     if lhs.ageSeconds != rhs.ageSeconds {return false}
+    if lhs.description_p != rhs.description_p {return false}
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }
@@ -2895,6 +3340,402 @@ extension Erun_Status_V1_Receipt: SwiftProtobuf.Message, SwiftProtobuf._MessageI
     if lhs.lastID != rhs.lastID {return false}
     if lhs.eventsCursor != rhs.eventsCursor {return false}
     if lhs._heartbeat != rhs._heartbeat {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_Notification: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".Notification"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}id\0\u{1}type\0\u{1}timestamp\0\u{1}title\0\u{1}message\0\u{1}url\0\u{1}event\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.id) }()
+      case 2: try { try decoder.decodeSingularEnumField(value: &self.type) }()
+      case 3: try { try decoder.decodeSingularMessageField(value: &self._timestamp) }()
+      case 4: try { try decoder.decodeSingularStringField(value: &self.title) }()
+      case 5: try { try decoder.decodeSingularStringField(value: &self.message) }()
+      case 6: try { try decoder.decodeSingularStringField(value: &self.url) }()
+      case 7: try { try decoder.decodeSingularMessageField(value: &self._event) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    // The use of inline closures is to circumvent an issue where the compiler
+    // allocates stack space for every if/case branch local when no optimizations
+    // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+    // https://github.com/apple/swift-protobuf/issues/1182
+    if !self.id.isEmpty {
+      try visitor.visitSingularStringField(value: self.id, fieldNumber: 1)
+    }
+    if self.type != .unspecified {
+      try visitor.visitSingularEnumField(value: self.type, fieldNumber: 2)
+    }
+    try { if let v = self._timestamp {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 3)
+    } }()
+    if !self.title.isEmpty {
+      try visitor.visitSingularStringField(value: self.title, fieldNumber: 4)
+    }
+    if !self.message.isEmpty {
+      try visitor.visitSingularStringField(value: self.message, fieldNumber: 5)
+    }
+    if !self.url.isEmpty {
+      try visitor.visitSingularStringField(value: self.url, fieldNumber: 6)
+    }
+    try { if let v = self._event {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 7)
+    } }()
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_Notification, rhs: Erun_Status_V1_Notification) -> Bool {
+    if lhs.id != rhs.id {return false}
+    if lhs.type != rhs.type {return false}
+    if lhs._timestamp != rhs._timestamp {return false}
+    if lhs.title != rhs.title {return false}
+    if lhs.message != rhs.message {return false}
+    if lhs.url != rhs.url {return false}
+    if lhs._event != rhs._event {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_Subscription: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".Subscription"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{3}subscription_id\0\u{1}subscriber\0\u{1}kind\0\u{1}name\0\u{1}owner\0\u{1}environment\0\u{3}created_at\0\u{3}last_delivered_at\0\u{3}last_error\0\u{1}secret\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.subscriptionID) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.subscriber) }()
+      case 3: try { try decoder.decodeSingularEnumField(value: &self.kind) }()
+      case 4: try { try decoder.decodeSingularStringField(value: &self.name) }()
+      case 5: try { try decoder.decodeSingularStringField(value: &self.owner) }()
+      case 6: try { try decoder.decodeSingularStringField(value: &self.environment) }()
+      case 7: try { try decoder.decodeSingularMessageField(value: &self._createdAt) }()
+      case 8: try { try decoder.decodeSingularMessageField(value: &self._lastDeliveredAt) }()
+      case 9: try { try decoder.decodeSingularStringField(value: &self.lastError) }()
+      case 10: try { try decoder.decodeSingularStringField(value: &self.secret) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    // The use of inline closures is to circumvent an issue where the compiler
+    // allocates stack space for every if/case branch local when no optimizations
+    // are enabled. https://github.com/apple/swift-protobuf/issues/1034 and
+    // https://github.com/apple/swift-protobuf/issues/1182
+    if !self.subscriptionID.isEmpty {
+      try visitor.visitSingularStringField(value: self.subscriptionID, fieldNumber: 1)
+    }
+    if !self.subscriber.isEmpty {
+      try visitor.visitSingularStringField(value: self.subscriber, fieldNumber: 2)
+    }
+    if self.kind != .unspecified {
+      try visitor.visitSingularEnumField(value: self.kind, fieldNumber: 3)
+    }
+    if !self.name.isEmpty {
+      try visitor.visitSingularStringField(value: self.name, fieldNumber: 4)
+    }
+    if !self.owner.isEmpty {
+      try visitor.visitSingularStringField(value: self.owner, fieldNumber: 5)
+    }
+    if !self.environment.isEmpty {
+      try visitor.visitSingularStringField(value: self.environment, fieldNumber: 6)
+    }
+    try { if let v = self._createdAt {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 7)
+    } }()
+    try { if let v = self._lastDeliveredAt {
+      try visitor.visitSingularMessageField(value: v, fieldNumber: 8)
+    } }()
+    if !self.lastError.isEmpty {
+      try visitor.visitSingularStringField(value: self.lastError, fieldNumber: 9)
+    }
+    if !self.secret.isEmpty {
+      try visitor.visitSingularStringField(value: self.secret, fieldNumber: 10)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_Subscription, rhs: Erun_Status_V1_Subscription) -> Bool {
+    if lhs.subscriptionID != rhs.subscriptionID {return false}
+    if lhs.subscriber != rhs.subscriber {return false}
+    if lhs.kind != rhs.kind {return false}
+    if lhs.name != rhs.name {return false}
+    if lhs.owner != rhs.owner {return false}
+    if lhs.environment != rhs.environment {return false}
+    if lhs._createdAt != rhs._createdAt {return false}
+    if lhs._lastDeliveredAt != rhs._lastDeliveredAt {return false}
+    if lhs.lastError != rhs.lastError {return false}
+    if lhs.secret != rhs.secret {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_CreateSubscriptionRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".CreateSubscriptionRequest"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}url\0\u{1}name\0\u{1}owner\0\u{1}environment\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.url) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.name) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.owner) }()
+      case 4: try { try decoder.decodeSingularStringField(value: &self.environment) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.url.isEmpty {
+      try visitor.visitSingularStringField(value: self.url, fieldNumber: 1)
+    }
+    if !self.name.isEmpty {
+      try visitor.visitSingularStringField(value: self.name, fieldNumber: 2)
+    }
+    if !self.owner.isEmpty {
+      try visitor.visitSingularStringField(value: self.owner, fieldNumber: 3)
+    }
+    if !self.environment.isEmpty {
+      try visitor.visitSingularStringField(value: self.environment, fieldNumber: 4)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_CreateSubscriptionRequest, rhs: Erun_Status_V1_CreateSubscriptionRequest) -> Bool {
+    if lhs.url != rhs.url {return false}
+    if lhs.name != rhs.name {return false}
+    if lhs.owner != rhs.owner {return false}
+    if lhs.environment != rhs.environment {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_ListSubscriptionsRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".ListSubscriptionsRequest"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap()
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    // Load everything into unknown fields
+    while try decoder.nextFieldNumber() != nil {}
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_ListSubscriptionsRequest, rhs: Erun_Status_V1_ListSubscriptionsRequest) -> Bool {
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_ListSubscriptionsResponse: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".ListSubscriptionsResponse"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}subscriptions\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeRepeatedMessageField(value: &self.subscriptions) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.subscriptions.isEmpty {
+      try visitor.visitRepeatedMessageField(value: self.subscriptions, fieldNumber: 1)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_ListSubscriptionsResponse, rhs: Erun_Status_V1_ListSubscriptionsResponse) -> Bool {
+    if lhs.subscriptions != rhs.subscriptions {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_DeleteSubscriptionRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".DeleteSubscriptionRequest"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{3}subscription_id\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.subscriptionID) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.subscriptionID.isEmpty {
+      try visitor.visitSingularStringField(value: self.subscriptionID, fieldNumber: 1)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_DeleteSubscriptionRequest, rhs: Erun_Status_V1_DeleteSubscriptionRequest) -> Bool {
+    if lhs.subscriptionID != rhs.subscriptionID {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_DeleteSubscriptionResponse: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".DeleteSubscriptionResponse"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap()
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    // Load everything into unknown fields
+    while try decoder.nextFieldNumber() != nil {}
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_DeleteSubscriptionResponse, rhs: Erun_Status_V1_DeleteSubscriptionResponse) -> Bool {
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_TestNotificationsRequest: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".TestNotificationsRequest"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{3}subscription_id\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.subscriptionID) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.subscriptionID.isEmpty {
+      try visitor.visitSingularStringField(value: self.subscriptionID, fieldNumber: 1)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_TestNotificationsRequest, rhs: Erun_Status_V1_TestNotificationsRequest) -> Bool {
+    if lhs.subscriptionID != rhs.subscriptionID {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_TestNotificationsResponse: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".TestNotificationsResponse"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}deliveries\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeRepeatedMessageField(value: &self.deliveries) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.deliveries.isEmpty {
+      try visitor.visitRepeatedMessageField(value: self.deliveries, fieldNumber: 1)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_TestNotificationsResponse, rhs: Erun_Status_V1_TestNotificationsResponse) -> Bool {
+    if lhs.deliveries != rhs.deliveries {return false}
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_Delivery: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".Delivery"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{3}subscription_id\0\u{1}name\0\u{1}kind\0\u{1}delivered\0\u{1}error\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.subscriptionID) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.name) }()
+      case 3: try { try decoder.decodeSingularEnumField(value: &self.kind) }()
+      case 4: try { try decoder.decodeSingularBoolField(value: &self.delivered) }()
+      case 5: try { try decoder.decodeSingularStringField(value: &self.error) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.subscriptionID.isEmpty {
+      try visitor.visitSingularStringField(value: self.subscriptionID, fieldNumber: 1)
+    }
+    if !self.name.isEmpty {
+      try visitor.visitSingularStringField(value: self.name, fieldNumber: 2)
+    }
+    if self.kind != .unspecified {
+      try visitor.visitSingularEnumField(value: self.kind, fieldNumber: 3)
+    }
+    if self.delivered != false {
+      try visitor.visitSingularBoolField(value: self.delivered, fieldNumber: 4)
+    }
+    if !self.error.isEmpty {
+      try visitor.visitSingularStringField(value: self.error, fieldNumber: 5)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_Delivery, rhs: Erun_Status_V1_Delivery) -> Bool {
+    if lhs.subscriptionID != rhs.subscriptionID {return false}
+    if lhs.name != rhs.name {return false}
+    if lhs.kind != rhs.kind {return false}
+    if lhs.delivered != rhs.delivered {return false}
+    if lhs.error != rhs.error {return false}
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }
