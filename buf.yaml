@@ -15,6 +15,7 @@ lint:
     - STANDARD
     - COMMENTS
   except:
-    # RPCs return the contract's own messages, not wrappers around them.
+    # RPCs take and return the models themselves, not wrappers around them.
     - RPC_REQUEST_RESPONSE_UNIQUE
+    - RPC_REQUEST_STANDARD_NAME
     - RPC_RESPONSE_STANDARD_NAME

@@ -13,7 +13,14 @@ _BELOW_PROTOS = [
 ]
 
 def cc_sources(name, copts = [], deps = [], **kwargs):
-    """A cc_library that uses the precompiled header, where its package may."""
+    """A cc_library that uses the precompiled header, where its package may.
+
+    Args:
+      name: as for cc_library.
+      copts: as for cc_library.
+      deps: as for cc_library.
+      **kwargs: as for cc_library.
+    """
     if native.package_name() not in _BELOW_PROTOS:
         copts = copts + ["-include", "bazel/common.h"]
         deps = deps + ["//bazel:common"]

@@ -10,7 +10,7 @@ cd "$ROOT" || exit
 
 say "checking formats, protos, scripts and Python"
 sources '*.cc' '*.h' ':!*/golden/*' | xargs -0 clang-format --dry-run --Werror
-sources '*BUILD*' '*.bzl' WORKSPACE | xargs -0 buildifier -mode=check -lint=warn -warnings=-native-cc-binary,-native-cc-library,-native-cc-test,-native-cc-import,-native-cc-toolchain,-native-cc-toolchain-suite,-native-cc-proto
+sources '*BUILD*' '*.bzl' WORKSPACE | xargs -0 buildifier -mode=check -lint=warn -warnings=-native-cc-binary,-native-cc-library,-native-cc-test,-native-cc-import,-native-cc-toolchain,-native-cc-toolchain-suite,-native-cc-proto,-native-cc-info,-native-cc-common
 buf lint --path proto/erun
 buf format --diff --exit-code --path proto/erun
 sources '*.sh' dev .ci/run | xargs -0 shellcheck

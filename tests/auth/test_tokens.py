@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import hashlib
 import hmac
+import itertools
 import json
 import os
 import re
@@ -15,7 +16,7 @@ import jwt
 import pytest
 from jwt.utils import base64url_encode
 
-from tests.harness import protos
+from tests.harness import protos, wait_for
 from tests.harness.server import grpc_reason
 from tests.harness.tokens import Issuer
 
@@ -76,16 +77,25 @@ def test_bad_tokens_are_refused_before_any_file_is_read_or_child_started(
         (token(scope="openid erun:attach"), "403 the token grants none"),
         (token(scope="erun:operate"), "403 "),
     ]
-    # Edited now, so that no read can be served from what the server saw at its start.
-    config = home.add_environment("acme", "dev", "type: remote-agent\nkubernetescontext: new\n")
-    with opens_in(home.config, config.parent, stranger.path) as opened:
-        for bad, expected in cases:
-            assert verdict(server, bad).startswith(expected)
-            assert not bad or bad not in server.log
-        assert not opened() and not helm_ran.exists()
+    edits = itertools.count()
 
-        assert verdict(server, token(scope=None, roles=["erun:read"], aud=["them", "us"])) == "OK"
-        assert opened() and helm_ran.exists()
+    def opens_files(token, expected):
+        # Edited first, so that no read can be served from what the server saw before.
+        text = f"type: remote-agent\nkubernetescontext: new{next(edits)}\n"
+        config = home.add_environment("acme", "dev", text)
+        with opens_in(home.config, config.parent, stranger.path) as opened:
+            assert verdict(server, token).startswith(expected)
+            return opened()
+
+    for bad, expected in cases:
+        # The server also looks at its config by itself, once a second.
+        wait_for(lambda bad=bad, expected=expected: not opens_files(bad, expected))
+        assert not bad or bad not in server.log
+    assert not helm_ran.exists()
+
+    accepted = token(scope=None, roles=["erun:read"], aud=["them", "us"])
+    wait_for(lambda: opens_files(accepted, "OK"))
+    assert helm_ran.exists()
 
 
 @pytest.mark.parametrize("surface", ["grpc", "http"])
@@ -95,7 +105,7 @@ def test_every_rpc_of_the_service_is_guarded(guarded, issuer, surface):
     def code(rpc, token):
         if surface == "http":
             verb, path, body, _ = protos.http_rule(rpc)
-            path = path.format(environment_id="dev", session_id="s")
+            path = path.format(environment_id="dev", session_id="s", subscription_id="n")
             with server.open(verb, path, {} if body else None, token=token) as response:
                 return json.load(response)["code"] if response.status >= 400 else "OK"
         try:
@@ -114,6 +124,8 @@ def test_every_rpc_of_the_service_is_guarded(guarded, issuer, surface):
         for scope in SCOPES:
             answer = code(rpc, issuer.token(scope=scope))
             enough = scope in (protos.scope(rpc), "erun:admin")
+            if rpc == "TestNotifications":  # At an edge it needs both of the others.
+                enough = scope == "erun:admin"
             assert answer != "UNAUTHENTICATED" and (answer != "FORBIDDEN") == enough, (rpc, scope)
 
 

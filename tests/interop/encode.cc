@@ -37,9 +37,9 @@ Codecs CodecsOf() {
 
 Codecs AllCodecs() {
   // Those that the docs may show, though no RPC returns them.
-  Codecs codecs =
-      CodecsOf<v1::AISessionReport, v1::CreateEnvironmentRequest, v1::ErrorBody,
-               v1::Health, v1::IdleStatus, v1::SessionOverview>();
+  Codecs codecs = CodecsOf<v1::AISessionReport, v1::CreateEnvironmentRequest,
+                           v1::ErrorBody, v1::Health, v1::IdleStatus,
+                           v1::Notification, v1::SessionOverview>();
   for (const json::Method* method : v1::StatusServiceApi::Methods()) {
     const Message& reply = method->response();
     codecs[reply.GetDescriptor()->name()] = {&reply, method->write_response};
