@@ -70,7 +70,7 @@ absl::Status Parse(TlsIdentity::Pair& pair) {
 int ShowCurrent(SSL* connection, void* identity) {
   const auto pair = static_cast<const TlsIdentity*>(identity)->Current();
   STACK_OF(X509)* chain = nullptr;
-  SSL_CTX_get0_chain_certs(pair->parsed.get(), &chain);
+  SSL_CTX_get0_chain_certs(pair->parsed.get(), static_cast<void*>(&chain));
   return SSL_use_cert_and_key(
       connection, SSL_CTX_get0_certificate(pair->parsed.get()),
       SSL_CTX_get0_privatekey(pair->parsed.get()), chain, /*override=*/1);

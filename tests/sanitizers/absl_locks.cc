@@ -38,6 +38,9 @@ using absl::synchronization_internal::KernelTimeout;
 
 }  // namespace
 
+// A build without NDEBUG calls this, and the library, built with it, has none.
+void absl::Mutex::Dtor() {}
+
 void absl::Mutex::lock() {
   static void* const kOriginal = Original();
   Call(kOriginal, this);
