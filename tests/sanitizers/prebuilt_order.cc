@@ -1,9 +1,13 @@
-// Abseil comes prebuilt, so ThreadSanitizer cannot see its locks, and would
-// take all that they guard for races. These stand in for the library's
-// functions, for gRPC's calls too, and tell it what each one does.
+// Abseil and gRPC come prebuilt, so ThreadSanitizer cannot see how they order
+// threads, and would take all that they guard for races. These stand in for the
+// libraries' functions, and tell it what each one does.
 #include <dlfcn.h>
+#include <grpc/grpc.h>
 #include <sanitizer/tsan_interface.h>
 
+#include <utility>
+
+#include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
 
@@ -98,4 +102,32 @@ void absl::Notification::WaitForNotification() const {
   static void* const kOriginal = Original();
   Call(kOriginal, this);
   Acquired(&notified_yet_);
+}
+
+void absl::status_internal::StatusRep::Unref() const {
+  static void* const kOriginal = Original();
+  __tsan_release(const_cast<StatusRep*>(this));
+  Acquired(this);
+  Call(kOriginal, this);
+}
+
+// An operation that one thread starts, another may complete.
+grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops,
+                                      size_t nops, void* tag, void* reserved) {
+  static void* const kOriginal = Original();
+  __tsan_release(tag);
+  return Call<grpc_call_error>(kOriginal, call, ops, nops, tag, reserved);
+}
+
+struct grpc_cq_completion;
+
+// NOLINTNEXTLINE(readability-identifier-naming): gRPC's own name.
+void grpc_cq_end_op(grpc_completion_queue* queue, void* tag, absl::Status error,
+                    void (*done)(void*, grpc_cq_completion*), void* argument,
+                    grpc_cq_completion* storage, bool internal) {
+  static void* const kOriginal = Original();
+  Acquired(tag);
+  // Not through Call(), since our own code may run inside it.
+  reinterpret_cast<decltype(&grpc_cq_end_op)>(kOriginal)(
+      queue, tag, std::move(error), done, argument, storage, internal);
 }
