@@ -1,12 +1,12 @@
 # Installs the real AI agents that tests/agents drives. Sourced by the verbs that
 # need it.
 
-# Puts the makers' npm packages in .tools/agents, and runs none of their scripts.
+# Puts the makers' npm packages in .tools/NAME, and runs none of their scripts.
 need_agents() {
   need node tmux
-  local pins=$ROOT/bazel/pins/agents.npm.txt prefix=$TOOLS/agents
+  local pins=$ROOT/bazel/pins/$1.npm.txt prefix=$TOOLS/$1
   cmp -s "$pins" "$prefix/.installed" && return
-  say "installing agents into .tools"
+  say "installing $1 into .tools"
   rm -rf "$prefix"
   xargs npm install --prefix "$prefix" --cache "$prefix/cache" --no-package-lock \
     --ignore-scripts --no-audit --no-fund --loglevel error <"$pins" >&2

@@ -1,13 +1,4 @@
-# Checks the board's sources, and finds a browser for its tests. Sourced by the
-# verbs that need it.
-
-# Runs Biome's linter and format check, then the type checker.
-lint_board() (
-  need web
-  cd "$ROOT/server/transport/board" || exit
-  biome check --error-on-warnings &&
-    CONDA_PREFIX=$TOOLS/web tsc --project .
-)
+# Finds a browser for the board's tests. Sourced by the verbs that need it.
 
 # Unpacks Debian's Chromium into a folder, with a script that starts it there.
 unpack_chromium() {

@@ -14,4 +14,6 @@ format '(BUILD|\.bazel|\.bzl|WORKSPACE)$' buildifier
 format '^proto/erun/.*\.proto$' -n1 buf format --write --path
 format '\.py$' ruff format --quiet
 format '\.go$' "$ROOT/dev" with go gofmt -w
-if (($# == 0)); then (cd server/transport/board && need web && biome format --write); fi
+if (($# == 0)); then
+  for folder in "${JAVASCRIPT_FOLDERS[@]}"; do (cd "$folder" && need web && biome format --write); done
+fi

@@ -1,7 +1,5 @@
 # ./dev lint: Checks every language's format and runs its linter and type checker.
 
-# shellcheck source=bazel/scripts/board.sh
-source "$ROOT/bazel/scripts/board.sh"
 # shellcheck source=bazel/scripts/clients.sh
 source "$ROOT/bazel/scripts/clients.sh"
 
@@ -17,8 +15,11 @@ sources '*.sh' dev .ci/run | xargs -0 shellcheck
 ruff check --quiet
 ruff format --check --quiet
 
-say "checking the board and the clients"
-lint_board
+say "checking the board, the plugins and the clients"
+for folder in "${JAVASCRIPT_FOLDERS[@]}"; do
+  (cd "$folder" && need web && biome check --error-on-warnings)
+  [[ ! -f $folder/tsconfig.json ]] || (need web && CONDA_PREFIX=$TOOLS/web tsc --project "$folder")
+done
 lint_clients
 
 say "running clang-tidy"

@@ -19,10 +19,10 @@ build_programs
 bazel build //server/store/postgres:postgres_store_test
 build_clients
 (need micromamba-release)
-need_agents
+need_agents agents
 need_chromium
 need_notify
 # Python last, since the aws CLI brings one of its own.
-need aws cluster postgres python
+need shells aws cluster postgres python
 say "running the end-to-end tests"
 pytest --numprocesses=3 --dist=loadfile "$@"

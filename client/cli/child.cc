@@ -1,19 +1,22 @@
 #include "client/cli/child.h"
 
-#include <spawn.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <iostream>
 #include <string>
 #include <system_error>
 #include <utility>
 #include <vector>
 
 #include "server/base/errors.h"
+#include "server/base/file.h"
 #include "server/base/text.h"
+#include "server/platform/process.h"
 
 namespace erun::status::cli {
 namespace {
@@ -29,18 +32,29 @@ sigset_t AwaitedSignals() {
 }
 
 // Returns an errno.
-int Spawn(std::vector<std::string>& command, const sigset_t& mask, pid_t& pid) {
+int Spawn(std::vector<std::string>& command, const ChildOptions& options,
+          const sigset_t& mask, pid_t& pid) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
-  posix_spawnattr_t options;
-  posix_spawnattr_init(&options);
-  posix_spawnattr_setsigmask(&options, &mask);
-  posix_spawnattr_setflags(&options, POSIX_SPAWN_SETSIGMASK);
-  const int error =
-      posix_spawnp(&pid, argv[0], nullptr, &options, argv.data(), environ);
-  posix_spawnattr_destroy(&options);
+  int ends[2];  // Closed by a successful exec; else it brings the errno.
+  if (pipe2(ends, O_CLOEXEC) != 0) return errno;
+  const Descriptor failure(ends[0]);
+  int error = 0;
+  pid = fork();
+  if (pid == 0) {
+    if (options.dies_with_us) DieWithParent();
+    dup2(options.in, STDIN_FILENO);
+    dup2(options.out, STDOUT_FILENO);
+    sigprocmask(SIG_SETMASK, &mask, nullptr);
+    execvp(argv[0], argv.data());
+    error = errno;
+    _exit(write(ends[1], &error, sizeof error) < 0 ? 126 : 127);
+  }
+  if (pid < 0) error = errno;
+  close(ends[1]);
+  if (read(failure.get(), &error, sizeof error) > 0) waitpid(pid, nullptr, 0);
   return error;
 }
 
@@ -61,7 +75,8 @@ bool ShouldStopToo(int signal) {
 
 }  // namespace
 
-ChildEnd RunChild(std::vector<std::string> command) {
+ChildEnd RunChild(std::vector<std::string> command,
+                  const ChildOptions& options) {
   const sigset_t awaited = AwaitedSignals();
   sigset_t inherited;
   std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, the status is lost.
@@ -70,7 +85,7 @@ ChildEnd RunChild(std::vector<std::string> command) {
   ChildEnd end;
   end.oom = OomWatch(OomCount::OfProcess(getpid()));
   pid_t child = 0;
-  if (const int error = Spawn(command, inherited, child)) {
+  if (const int error = Spawn(command, options, inherited, child)) {
     end.code = error == ENOENT ? 127 : 126;
     end.not_started =
         Error(ErrorCode::kNotFound, "cannot run " + Quote(command[0]) + ": " +
@@ -79,6 +94,7 @@ ChildEnd RunChild(std::vector<std::string> command) {
   }
 
   end.pid = child;
+  if (options.on_start) options.on_start(child);
   int status = 0;
   while (true) {
     siginfo_t signal{};
@@ -98,6 +114,12 @@ ChildEnd RunChild(std::vector<std::string> command) {
   end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   end.code = end.signal != 0 ? 128 + end.signal : WEXITSTATUS(status);
   return end;
+}
+
+void WarnBesideChild(std::string_view message) {
+  if (!message.empty()) {
+    std::cerr << "erun-status: " << Printable(message) << '\n';
+  }
 }
 
 void DieOf(int signal) {

@@ -1,11 +1,14 @@
 // erun-status: the command line.
 
 #include "client/cli/command.h"
+#include "client/cli/commands/acp.h"
 #include "client/cli/commands/activity.h"
+#include "client/cli/commands/completion.h"
 #include "client/cli/commands/environment.h"
 #include "client/cli/commands/environments.h"
 #include "client/cli/commands/history.h"
 #include "client/cli/commands/hooks_commands.h"
+#include "client/cli/commands/jump.h"
 #include "client/cli/commands/list.h"
 #include "client/cli/commands/mcp.h"
 #include "client/cli/commands/notify.h"
@@ -26,6 +29,7 @@ int main(int argc, char** argv) {
   for (const cli::Commands& more : {
            cli::OverviewCommands(),
            cli::WatchCommands(),
+           cli::JumpCommands(),
            cli::WaitCommands(),
            cli::HistoryCommands(),
            cli::ListCommands(),
@@ -34,10 +38,12 @@ int main(int argc, char** argv) {
            cli::ActivityCommands(),
            cli::HooksCommands(),
            cli::RunCommands(),
+           cli::AcpCommands(),
            cli::PruneCommands(),
            cli::NotifyCommands(),
            cli::EnvironmentsCommands(),
            cli::TokenCommands(),
+           cli::CompletionCommands(commands),
        }) {
     commands.insert(commands.end(), more.begin(), more.end());
   }

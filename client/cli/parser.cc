@@ -244,6 +244,11 @@ int Fail(const absl::Status& status) {
 
 }  // namespace
 
+std::span<const Flag> GlobalFlags(const Command& command) {
+  const std::span<const Flag> all = kGlobalFlags;
+  return command.local_only ? all.first(kLocalGlobalFlags) : all;
+}
+
 int Run(const Commands& commands, std::vector<std::string> arguments) {
   // `help X` is `X --help`.
   if (!arguments.empty() && arguments.front() == "help") {
@@ -260,9 +265,7 @@ int Run(const Commands& commands, std::vector<std::string> arguments) {
     return Fail(Invalid(absl::StrCat(status.message(), " (see `",
                                      FullName(command), " --help`)")));
   } else if (parser.wants_help()) {
-    std::span<const Flag> globals = kGlobalFlags;
-    if (command.local_only) globals = globals.first(kLocalGlobalFlags);
-    std::cout << Help(command, commands, globals);
+    std::cout << Help(command, commands, GlobalFlags(command));
   } else if (status = command.action(invocation); !status.ok()) {
     return Fail(status);
   }

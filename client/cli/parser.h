@@ -1,12 +1,16 @@
 #ifndef CLIENT_CLI_PARSER_H_
 #define CLIENT_CLI_PARSER_H_
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "client/cli/command.h"
 
 namespace erun::status::cli {
+
+// Returns the flags that a command takes besides its own.
+std::span<const Flag> GlobalFlags(const Command& command);
 
 // Runs the command that `arguments` name, and returns the program's exit
 // status. The first command, named "", is the program itself.

@@ -2,44 +2,9 @@
 #define CLIENT_HOOK_INPUT_H_
 
 #include <chrono>
-#include <cstddef>
-#include <cstdint>
 #include <string>
-#include <string_view>
 
 namespace erun::status::agents {
-
-// Shortens a JSON text as it arrives. A payload may hold whole files, of which
-// the hook needs next to nothing: long strings are cut, and a member that is
-// still large or deep becomes null.
-class JsonShortener {
- public:
-  static constexpr size_t kMaxStringBytes = 16 << 10;
-  static constexpr size_t kMaxMemberBytes = 1 << 20;
-  static constexpr int64_t kMaxDepth = 32;
-
-  void Add(std::string_view bytes);
-
-  // Whether the outermost object or array has closed.
-  bool IsWhole() const { return opened_ && depth_ <= 0; }
-  const std::string& text() const { return text_; }
-
- private:
-  // Takes some bytes from the front.
-  void AddInString(std::string_view& bytes);
-  void AddOutsideString(char c);
-  void Keep(std::string_view bytes);
-
-  std::string text_;
-  bool opened_ = false;
-  int64_t depth_ = 0;
-  size_t member_start_ = 0;
-  bool dropping_member_ = false;
-  bool in_string_ = false;
-  bool after_backslash_ = false;
-  size_t string_start_ = 0;
-  bool dropping_string_ = false;
-};
 
 // Returns the shortened JSON on stdin. It does not wait for stdin to close once
 // that is whole, and throws if it is not whole by `deadline`.

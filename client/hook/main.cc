@@ -20,6 +20,7 @@
 #include "server/agents/tracker.h"
 #include "server/base/store_error.h"
 #include "server/base/text.h"
+#include "server/base/variable.h"
 #include "server/base/version.h"
 #include "server/home/paths.h"
 
@@ -27,16 +28,23 @@ namespace erun::status::agents {
 namespace {
 
 constexpr char kUsage[] =
-    R"(Usage: erun-status-hook claude|codex|gemini [--tenant NAME] [--environment NAME]
+    R"(Usage: erun-status-hook TOOL|event [--tenant NAME] [--environment NAME] [--details]
 
 Records the event that an AI tool passes on stdin. It prints nothing and always
 exits with 0. Set it up with `erun-status hooks install TOOL`, and check it with
-`erun-status hooks status TOOL`.
+`erun-status hooks status`. With --details it keeps the command or the question
+that the tool asks about.
+
+`event` is for any other agent. It takes an object such as
+  {"session": "s1", "tool": "mine", "event": "busy", "pid": 4021}
+where the event is started, prompt, busy, permission, question, waiting,
+finished, error or exit.
 )";
 
 struct Arguments {
   const Agent* agent = nullptr;
   Target target;
+  bool details = false;
 };
 
 Arguments ParseArguments(std::span<char*> words) {
@@ -51,8 +59,10 @@ Arguments ParseArguments(std::span<char*> words) {
       *value = word.substr(flag.size() + 1);
     } else if (value != nullptr && i + 1 < words.size()) {
       *value = words[++i];
-    } else if (parsed.agent == nullptr && FindAgent(word) != nullptr) {
-      parsed.agent = FindAgent(word);
+    } else if (word == "--details") {
+      parsed.details = true;
+    } else if (parsed.agent == nullptr && FindDialect(word) != nullptr) {
+      parsed.agent = FindDialect(word);
     } else {
       throw std::runtime_error("unexpected argument " + Quote(word));
     }
@@ -61,9 +71,10 @@ Arguments ParseArguments(std::span<char*> words) {
   return parsed;
 }
 
-Payload ParsePayload(const Agent& agent, std::string_view input) {
+Payload ParsePayload(const Arguments& arguments, std::string_view input) {
+  const Agent& agent = *arguments.agent;
   try {
-    return Payload::Parse(agent, input);
+    return Payload::Parse(agent, input, arguments.details);
   } catch (const StoreError& error) {
     throw std::runtime_error("the payload of " + std::string(agent.name) +
                              " is not a JSON object: " + error.what());
@@ -76,12 +87,20 @@ void Record(std::span<char*> words) {
   const auto start = std::chrono::steady_clock::now();
   const std::string input = ReadInput(start + milliseconds(600));
   const Arguments arguments = ParseArguments(words);
-  Payload payload = ParsePayload(*arguments.agent, input);
-  if (payload.event.kind == EventKind::kNone) return;
+  Payload payload = ParsePayload(arguments, input);
+  if (payload.event.kind == EventKind::kNone) {
+    if (arguments.agent != &kAnyAgent) return;
+    throw std::runtime_error("unknown event " +
+                             Quote(ShortString(JsonObject(input), "event")) +
+                             ": see erun-status-hook --help");
+  }
+  const HookRunner runner = FindHookRunner(*arguments.agent, payload);
   const auto patience =
       start + milliseconds(700) - std::chrono::steady_clock::now();
-  Tracker(LocalTarget(arguments.target), {.patience = patience})
-      .Hear(std::move(payload), FindHookRunner(*arguments.agent));
+  // A proxy's environment counts, or the session would be in two.
+  Tracker(LocalTarget(IsBehindProxy(runner) ? Target() : arguments.target),
+          {.patience = patience})
+      .Hear(std::move(payload), runner);
 }
 
 void Main(std::span<char*> words) {

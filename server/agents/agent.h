@@ -14,13 +14,31 @@
 
 namespace erun::status::agents {
 
+struct Payload;
+
+// Where a payload says each thing, as paths for JsonObject::TextAt(). Most
+// tools follow Claude Code in most.
+struct Fields {
+  std::string_view event = "hook_event_name";
+  std::string_view session = "session_id";
+  std::string_view folder = "cwd";
+  std::string_view turn;
+  std::string_view subagent = "agent_id";
+  std::string_view call = "tool_use_id";
+  std::string_view tool = "tool_name";
+  // The command or the question of a dialog.
+  std::string_view text =
+      "tool_input.command|tool_input.question|tool_input.questions.question";
+};
+
 struct Mapping {
   std::string_view event;
   EventKind kind;
-  // If set, the row applies only to a payload whose `field` is `value`. A
-  // final `*` stands for any text.
+  // If set, the row applies only to a payload that has `value` at the path
+  // `field`. A final `*` stands for any text.
   std::string_view field;
   std::string_view value;
+  std::string_view hook;  // The event's name in the settings, if it differs.
 };
 
 // Another tool that runs this one's hooks, and a variable that gives it away.
@@ -32,9 +50,9 @@ struct Borrower {
 struct Agent {
   std::string_view name;
   std::span<const Mapping> mappings;  // The first row that applies decides.
-  std::string_view turn_field;
-  // Adds what a row cannot say to the event that one made of `payload`.
-  void (*read_more)(const JsonObject& payload, AgentEvent& event) = nullptr;
+  Fields fields;
+  // Adds what rows and fields cannot say.
+  void (*read_more)(const JsonObject& json, Payload& payload) = nullptr;
 
   // The path of its own file on a session, or empty, and what that file says.
   std::string (*own_file)(const AgentProcess& process) = nullptr;
@@ -44,7 +62,9 @@ struct Agent {
   std::span<const Borrower> borrowers;
   std::string_view activity_kind =
       "cli";  // Of erun's, the one that its work is.
-  // Without this flag, its sessions run in a daemon that all terminals share.
+  // Whether its sessions may run in a daemon that all terminals share, and the
+  // flag that prevents that.
+  bool has_daemon = false;
   std::string_view no_daemon_flag;
 
   SettingsForm settings;

@@ -1,5 +1,5 @@
 // The one vocabulary for what happens to a session, whoever saw it: a hook, the
-// reaper, or `erun-status run`.
+// reaper, `erun-status run` or `erun-status acp`.
 #ifndef SERVER_AGENTS_EVENT_H_
 #define SERVER_AGENTS_EVENT_H_
 
@@ -17,17 +17,21 @@ namespace erun::status::agents {
 enum class EventKind : uint8_t {
   kNone,
   kSessionStart,
+  kLateStart,  // A session's start that may be heard after its first prompt.
   kPrompt,
   kWakeUp,  // A turn that no person began, so a dialog may still be open.
   kToolStart,
   kToolEnd,
+  kBusy,  // It works, and the call that it names needs no answer any more.
   kPermission,  // For the call that it names. A notice may name none.
   kQuestion,    // Likewise.
+  kWait,        // Either of those, and the tool cannot tell which.
   kTurnEnd,
   kTurnError,
-  kIdle,  // The tool has shown its prompt for a while, so a turn's end was
-          // missed.
-  kSubagentStart,
+  kSomeTurnEnd,    // Of the main agent or of a subagent: it does not say.
+  kAtPrompt,       // Whatever was under way is over. It does not say how.
+  kIdle,           // Its prompt has shown for a while, if no dialog is open.
+  kSubagentStart,  // One that has no id is only counted.
   kSubagentEnd,
   kShellStart,  // The call that it names has ended, but its command runs on.
   kShellEnd,
@@ -43,12 +47,20 @@ enum class EventKind : uint8_t {
 
 struct AgentEvent {
   bool IsBySubagent() const { return !call.subagent.empty(); }
+  bool IsDialog() const {
+    return kind == EventKind::kPermission || kind == EventKind::kQuestion ||
+           kind == EventKind::kWait;
+  }
 
   EventKind kind = EventKind::kNone;
   Instant at;
   ProcessId process;
   std::string turn;
   OpenCall call;  // Its `subagent` says whose event it is, tool or no tool.
+  // It is no reminder of a dialog, nor the failure of a request on the side.
+  bool certain = false;
+  bool by_proxy = false;
+  std::optional<Pane> pane;  // Unset if whoever saw the event cannot know.
 
   // All that runs in the background, if a turn's end says.
   std::optional<std::vector<Task>> tasks;

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "server/agents/tools/tools.h"
+#include "server/agents/whereabouts.h"
 #include "server/base/file.h"
 #include "server/base/store_error.h"
 #include "server/base/variable.h"
@@ -31,10 +32,10 @@ bool IsShell(const Process& process) {
   return IsShellName(program.substr(program.rfind('/') + 1));
 }
 
-ProcessId NearestAgent() {
+Process NearestAgent() {
   std::optional<Process> process = FindProcess(getppid());
   while (process && IsShell(*process)) process = FindProcess(process->parent);
-  return process.value_or(Process()).id;
+  return process.value_or(Process());
 }
 
 bool IsOutOfSight(const AgentProcess& process) {
@@ -43,8 +44,8 @@ bool IsOutOfSight(const AgentProcess& process) {
 
 }  // namespace
 
-HookRunner FindHookRunner(const Agent& agent) {
-  int64_t pid = 0;
+HookRunner FindHookRunner(const Agent& agent, const Payload& payload) {
+  int64_t pid = payload.pid;
   if (agent.pid_variable != nullptr) {
     const std::string_view named = Variable(agent.pid_variable);
     std::from_chars(named.data(), named.data() + named.size(), pid);
@@ -52,11 +53,26 @@ HookRunner FindHookRunner(const Agent& agent) {
   for (const Borrower& borrower : agent.borrowers) {
     if (Variable(borrower.variable).empty()) continue;
     // Either tool may have started the other, and passed its variables down.
-    const ProcessId nearest = NearestAgent();
-    if (pid <= 0 || nearest.pid != pid) return {borrower.name, nearest};
+    const ProcessId nearest = NearestAgent().id;
+    if (pid <= 0 || nearest.pid != pid) {
+      return {std::string(borrower.name), nearest, OwnLabel(), OwnPane()};
+    }
   }
-  return {agent.name,
-          pid > 0 ? FindProcess(pid).value_or(Process()).id : NearestAgent()};
+  const Process process = payload.by_helper ? Process()
+                          : pid > 0 ? FindProcess(pid).value_or(Process())
+                                    : NearestAgent();
+  const std::string tool =
+      payload.tool.empty() ? std::string(agent.name) : payload.tool;
+  // A daemon's variables are those of whichever terminal started it.
+  if (agent.has_daemon && process.detached) return {tool, process.id};
+  return {tool, process.id, OwnLabel(), OwnPane()};
+}
+
+bool IsBehindProxy(const HookRunner& runner) {
+  const std::string_view session = Variable(kProxyVariable);
+  const auto pid = static_cast<pid_t>(runner.process.pid);
+  return !session.empty() &&
+         (pid == 0 || session == std::to_string(getsid(pid)));
 }
 
 bool IsStale(const SessionRecord& record) {
@@ -72,7 +88,7 @@ bool SeemsLost(const AgentProcess& process) {
 std::string OwnFilePath(const SessionRecord& record,
                         const AgentProcess& process) {
   const Agent* agent = FindAgent(record.tool);
-  return agent == nullptr || agent->own_file == nullptr
+  return agent == nullptr || agent->own_file == nullptr || process.proxied
              ? ""
              : agent->own_file(process);
 }

@@ -8,6 +8,7 @@
 
 #include "server/agents/agent.h"
 #include "server/agents/event.h"
+#include "server/agents/payload.h"
 #include "server/home/session_record.h"
 #include "server/platform/process.h"
 
@@ -16,16 +17,25 @@ namespace erun::status::agents {
 // Tells a hook which `erun-status run` it is under.
 inline constexpr char kRunVariable[] = "ERUN_STATUS_RUN";
 
+// Tells a hook the Unix session of the `erun-status acp` that it is under.
+inline constexpr char kProxyVariable[] = "ERUN_STATUS_ACP";
+
 // Who ran this hook.
 struct HookRunner {
-  std::string_view tool;
+  std::string tool;
   ProcessId process;  // Its pid is 0 if /proc does not show it.
+  std::string label;
+  Pane pane;
 };
 
-// Returns the process that the tool's own variable names, else our nearest
-// ancestor that is not a shell. `agent` is the tool whose settings ran the
-// hook.
-HookRunner FindHookRunner(const Agent& agent);
+// Returns the process that the payload or the tool's own variable names, else
+// our nearest ancestor that is not a shell. `agent` is the tool whose settings
+// ran the hook.
+HookRunner FindHookRunner(const Agent& agent, const Payload& payload);
+
+// Whether that is the agent of an `erun-status acp`. A daemon that such an
+// agent started has its variables too, but a Unix session of its own.
+bool IsBehindProxy(const HookRunner& runner);
 
 // Whether the session has not ended, and we cannot see its process.
 bool IsStale(const SessionRecord& record);

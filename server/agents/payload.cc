@@ -1,7 +1,9 @@
 #include "server/agents/payload.h"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "server/base/store_error.h"
 #include "server/base/text.h"
@@ -18,46 +20,71 @@ bool Matches(std::string_view text, std::string_view pattern) {
 }
 
 EventKind KindOf(const Agent& agent, const JsonObject& json) {
-  const std::string_view event = json.Text("hook_event_name");
+  const std::string event = json.TextAt(agent.fields.event);
   for (const Mapping& row : agent.mappings) {
     if (row.event == event &&
-        (row.field.empty() || Matches(json.Text(row.field), row.value))) {
+        (row.field.empty() || Matches(json.TextAt(row.field), row.value))) {
       return row.kind;
     }
   }
   return EventKind::kNone;
 }
 
+std::vector<Task> BackgroundTasks(const JsonObject& json) {
+  std::vector<Task> tasks;
+  for (const JsonObject& task : json.Objects("background_tasks")) {
+    constexpr std::string_view kOver[] = {"completed", "failed", "killed",
+                                          "cancelled"};
+    if (std::ranges::count(kOver, task.Text("status")) > 0) continue;
+    const std::string_view type = task.Text("type");
+    const bool is_subagent = type == "subagent" ||
+                             (type.empty() && !task.Text("agent_type").empty());
+    const std::string_view kind = is_subagent ? kSubagentTask
+                                  : type == "shell" || type == "monitor"
+                                      ? kShellTask
+                                      : kOtherTask;
+    tasks.push_back({std::string(kind), ShortString(task, "id")});
+  }
+  return tasks;
+}
+
 }  // namespace
 
-Payload Payload::Parse(const Agent& agent, std::string_view json) {
+Payload Payload::Parse(const Agent& agent, std::string_view text,
+                       bool details) {
   constexpr size_t kPathBytes = 4096;
-  const JsonObject fields(json);
-  const std::string_view input = fields.Text("tool_input");
+  const JsonObject json(text);
+  const Fields& at = agent.fields;
+  const std::string_view input = json.Text("tool_input");
   Payload payload = {
-      .event = {.kind = KindOf(agent, fields),
-                .turn = ShortString(fields, agent.turn_field),
-                .call = {.subagent = ShortString(fields, "agent_id"),
-                         .id = ShortString(fields, "tool_use_id"),
-                         .tool = ShortString(fields, "tool_name"),
+      .event = {.kind = KindOf(agent, json),
+                .turn = ShortString(json, at.turn),
+                .call = {.subagent = ShortString(json, at.subagent),
+                         .id = ShortString(json, at.call),
+                         .tool = ShortString(json, at.tool),
                          .input_digest = input.empty() ? 0 : Digest(input)},
-                .exit_reason = ShortString(fields, "reason")},
+                .exit_reason = ShortString(json, "reason")},
       .session_id =
-          std::string(Trim(ShortString(fields, "session_id", kPathBytes))),
-      .folder = ShortString(fields, "cwd", kPathBytes),
-      .transcript = ShortString(fields, "transcript_path", kPathBytes)};
+          std::string(Trim(ShortString(json, at.session, kPathBytes))),
+      .folder = ShortString(json, at.folder, kPathBytes),
+      .transcript = ShortString(json, "transcript_path", kPathBytes)};
+  if (details && payload.event.IsDialog()) {
+    payload.event.call.detail = ShortString(json, at.text);
+  }
   try {
-    if (agent.read_more != nullptr) agent.read_more(fields, payload.event);
+    if (agent.read_more != nullptr) agent.read_more(json, payload);
+    if (json.TypeOf("background_tasks") != JsonObject::Type::kNull) {
+      payload.event.tasks = BackgroundTasks(json);
+    }
   } catch (const StoreError&) {
     // A shape that we do not know must not cost us the event.
   }
   return payload;
 }
 
-std::string ShortString(const JsonObject& json, std::string_view key,
+std::string ShortString(const JsonObject& json, std::string_view paths,
                         size_t max_bytes) {
-  if (json.TypeOf(key) != JsonObject::Type::kString) return "";
-  return std::string(FirstBytes(json.Text(key), max_bytes));
+  return std::string(FirstBytes(json.TextAt(paths), max_bytes));
 }
 
 }  // namespace erun::status::agents

@@ -2,6 +2,7 @@
 #ifndef SERVER_AGENTS_PAYLOAD_H_
 #define SERVER_AGENTS_PAYLOAD_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,18 +13,25 @@
 namespace erun::status::agents {
 
 struct Payload {
-  // Throws StoreError if `json` is not an object. An event or a field that the
-  // tool's description does not know is ignored.
-  static Payload Parse(const Agent& agent, std::string_view json);
+  // Throws StoreError if `text` is not an object. An event or a field that the
+  // tool's description does not know is ignored. With `details`, it keeps the
+  // command or the question of a dialog.
+  static Payload Parse(const Agent& agent, std::string_view text,
+                       bool details = false);
 
   AgentEvent event;  // Without its time and process.
   std::string session_id;
   std::string folder;
   std::string transcript;
+  // A short-lived helper of the tool ran the hook, and is not the agent.
+  bool by_helper = false;
+  // Only a report in our own vocabulary says these.
+  std::string tool;
+  int64_t pid = 0;
 };
 
-// Returns the start of a member that is a string; empty for anything else.
-std::string ShortString(const JsonObject& json, std::string_view key,
+// Returns the start of what JsonObject::TextAt() finds.
+std::string ShortString(const JsonObject& json, std::string_view paths,
                         size_t max_bytes = 200);
 
 }  // namespace erun::status::agents

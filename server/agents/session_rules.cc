@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -104,6 +105,8 @@ void FollowProcesses(const AgentEvent& event, const SessionRecord& before,
   }
   record.wait_reason =
       wait != nullptr ? wait->wait_reason : urgent.turn_outcome;
+  record.detail = wait != nullptr ? wait->detail : "";
+  record.pane = urgent.pane;
   record.background_tasks = 0;
   for (const AgentProcess& process : record.processes) {
     record.background_tasks += std::ssize(process.tasks);
@@ -138,6 +141,7 @@ void End(const AgentEvent& event, SessionRecord& record) {
     record.end_reason = event.lost ? kLost : kVanished;
   }
   record.background_tasks = 0;
+  record.detail.clear();
   if (!record.HasStateOf(before)) record.since = event.at;
 }
 
@@ -180,20 +184,48 @@ bool Revive(const AgentEvent& event, SessionRecord& record) {
   }
   record.processes.clear();
   return was_lost || IsStart(event) ||
-         (event.kind == kToolStart && !event.IsBySubagent());
+         ((event.kind == kToolStart || event.kind == kBusy) &&
+          !event.IsBySubagent());
 }
 
-bool Apply(const AgentEvent& event, const SessionRecord& before,
+// The proxy sees all of a session, but some agents hide a failure from it. So
+// of what the agent's own hooks say meanwhile, only that counts.
+bool DeferToProxy(AgentEvent& event, SessionRecord& record) {
+  if (record.IsOver() || event.kind == kGone) return true;
+  if (event.by_proxy) {
+    std::erase_if(record.processes, std::not_fn(&AgentProcess::proxied));
+    return true;
+  }
+  if (!record.IsProxied()) return true;
+  event = {.kind = event.IsBySubagent() ? kNone : event.kind,
+           .at = event.at,
+           .process = record.processes.back().id,
+           .certain = true,
+           .by_proxy = true};
+  return event.kind == kTurnError;
+}
+
+bool Apply(AgentEvent event, const SessionRecord& before,
            SessionRecord& record) {
+  if (!DeferToProxy(event, record)) return false;
+  if (event.kind == kLateStart) {
+    if (!record.IsOver() &&
+        Find(event.process, record.processes) != record.processes.end()) {
+      return false;
+    }
+    event.kind = kSessionStart;
+  }
   if (event.kind == kGone || (event.kind == kExit && !event.IsBySubagent())) {
     return ApplyEnd(event, record);
   }
-  if (record.event.empty() && event.kind == kIdle) return false;
+  if (record.event.empty() && (event.kind == kIdle || event.kind == kAtPrompt))
+    return false;
   if (record.IsOver() && !Revive(event, record)) return false;
   const bool is_alive_after_all = record.IsOver() && record.IsHooked();
-  if (!ApplyToProcess(event, Speaker(event, record)) && !is_alive_after_all) {
-    return false;
-  }
+  AgentProcess& speaker = Speaker(event, record);
+  if (!ApplyToProcess(event, speaker) && !is_alive_after_all) return false;
+  speaker.proxied = event.by_proxy;
+  if (event.pane) speaker.pane = *event.pane;
   FollowProcesses(event, before, record);
   return true;
 }

@@ -71,17 +71,33 @@ OpenCall Call(const std::string& id, const std::string& subagent = "") {
 // s a shell and w a workflow, or a subagent's letter.
 AgentEvent EventOf(const std::string& word) {
   static const std::map<std::string, EventKind> kNames = {
-      {"start", kSessionStart},  {"prompt", kPrompt},
-      {"wake", kWakeUp},         {"pre", kToolStart},
-      {"post", kToolEnd},        {"ask", kPermission},
-      {"question", kQuestion},   {"stop", kTurnEnd},
-      {"fail", kTurnError},      {"idle", kIdle},
-      {"spawn", kSubagentStart}, {"join", kSubagentEnd},
-      {"detach", kShellStart},   {"reap", kShellEnd},
-      {"exit", kExit},           {"inturn", kInTurn},
-      {"nodialog", kNoDialog},   {"rest", kAtRest},
-      {"gone", kGone},           {"lose", kGone},
-      {"crash", kGone}};
+      {"start", kSessionStart},
+      {"prompt", kPrompt},
+      {"wake", kWakeUp},
+      {"pre", kToolStart},
+      {"post", kToolEnd},
+      {"ask", kPermission},
+      {"question", kQuestion},
+      {"stop", kTurnEnd},
+      {"fail", kTurnError},
+      {"idle", kIdle},
+      {"spawn", kSubagentStart},
+      {"join", kSubagentEnd},
+      {"detach", kShellStart},
+      {"reap", kShellEnd},
+      {"exit", kExit},
+      {"inturn", kInTurn},
+      {"nodialog", kNoDialog},
+      {"rest", kAtRest},
+      {"gone", kGone},
+      {"lose", kGone},
+      {"crash", kGone},
+      {"late", kLateStart},
+      {"busy", kBusy},
+      {"wait", kWait},
+      {"somestop", kSomeTurnEnd},
+      {"atprompt", kAtPrompt},
+      {"surefail", kTurnError}};
   const auto after = [&](char mark) {
     const size_t at = word.find(mark);
     return at == word.npos ? "" : word.substr(at + 1, 1);
@@ -91,6 +107,7 @@ AgentEvent EventOf(const std::string& word) {
       .kind = kNames.at(name),
       .process = {.pid = after('#').empty() ? 1 : std::stoi(after('#'))},
       .call = {.subagent = after('@')},
+      .certain = name == "surefail",
       .shell = {std::string(kShellTask), "shell"},
       .lost = name == "lose"};
   if (name == "crash") event.exit_code = 1;
@@ -173,6 +190,18 @@ TEST(SessionRulesTest, ScriptsComeToTheirStates) {
       {"a permission granted with no hook",
        "prompt pre.1 ask~1 nodialog =busy+"},
       {"an interrupt", "prompt spawn@a pre.1 ask~1 rest =finished"},
+      {"a start that is heard late",
+       "late =started prompt late =busy+ exit late =started"},
+      {"work that follows the answer",
+       "prompt ask~1 busy.2 =permission+ busy.1 =busy+ stop busy =busy+"},
+      {"a wait with no reason", "prompt wait.1 =+ busy.1 =busy+"},
+      {"subagents with no ids are counted",
+       "prompt spawn spawn somestop join somestop =busy+ join somestop "
+       "=finished"},
+      {"their end is not that of a call or a shell",
+       "prompt stop[s] prompt ask~1 join =permission+ stop =finished+"},
+      {"the prompt ends a dialog, but erases no failure",
+       "atprompt = prompt ask~1 atprompt =finished surefail atprompt =error"},
       {"a second terminal comes and goes",
        "prompt start#2 =busy+ exit#2 =busy+ gone#2 =busy+ stop =finished"},
       {"the first may go first",

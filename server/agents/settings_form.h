@@ -12,14 +12,15 @@ namespace erun::status::agents {
 // Where one of a tool's files is.
 struct Place {
   // It starts with `~/`, with `/`, or with `./` for a project's file. A final
-  // slash stands for the folder's JSON files.
+  // slash stands for the folder's JSON files, and `~/.config` for
+  // XDG_CONFIG_HOME.
   std::string_view path;
   // If this variable is set, the file is at its value and `under_variable`.
   const char* variable = nullptr;
   std::string_view under_variable;
 };
 
-// A file of settings: TOML if its name says so, and else JSON.
+// A file of settings: TOML or YAML if its name says so, and else JSON.
 struct Layer {
   Place place;
   bool managed = false;  // By an administrator.
@@ -41,20 +42,44 @@ struct LateEvent {
 enum class HookForm : uint8_t {
   // {"hooks": {EVENT: [{"matcher": …, "hooks": [{"command": …}]}]}}
   kJsonGroups,
+  kJsonEvents,  // The same, with the events at the top.
+  kJsonList,    // {"hooks": {EVENT: [{"command": …}]}}
+  kToml,        // A [[hooks]] table for each, with `event` and `command`.
+  kYaml,        // As kJsonList.
+  kScript,  // A script for each event, whose name replaces a `*` in the path.
+  kPlugin,  // One of plugins/, which calls `erun-status-hook event`.
 };
 
 // How a tool has its user approve hooks.
 enum class Consent : uint8_t {
   kNone,
   kCodexTrust,  // By a hook's place in the file, and a hash of it.
+  kHermesList,  // By a list of events and commands.
+};
+
+// A file that a tool needs beside our hooks, and that never changes.
+struct Manifest {
+  Place place;
+  std::string_view text;
 };
 
 struct SettingsForm {
   std::string_view title;  // As its makers call it.
 
+  // A folder that shows that the tool is used, if that of `file` does not.
+  Place folder;
+
   // The file that takes our hooks.
   Place file;
+  // While this one exists, the tool reads its hooks there, as kJsonEvents.
+  Place overriding_file;
   HookForm form = HookForm::kJsonGroups;
+  std::string_view plugin;
+  // It is in a folder of such files, and goes when nothing is left in it.
+  bool is_own_file = false;
+  Manifest manifest;
+  bool needs_version = false;  // "version": 1
+  bool has_shell = true;       // For a hook's command.
   bool takes_comments = false;
   bool takes_byte_order_mark = false;
   // Unless empty, the tool cannot read a file with any other top-level key.
@@ -71,7 +96,11 @@ struct SettingsForm {
   Consent consent = Consent::kNone;
   Place consent_file;
 
-  std::string_view min_version;  // The first that runs all our hooks.
+  // The first version that runs all our hooks or, where that is not known, the
+  // one that was seen to.
+  std::string_view min_version;
+  std::string_view tried_version;
+  bool from_docs_only = false;
   // An older version would ignore the whole file, the user's permissions too,
   // if it named one of these.
   std::span<const LateEvent> late_events;

@@ -9,6 +9,7 @@
 
 #include "server/agents/failure_log.h"
 #include "server/agents/tools/tools.h"
+#include "server/agents/whereabouts.h"
 #include "server/base/store_error.h"
 #include "server/base/variable.h"
 #include "server/home/activity_file.h"
@@ -44,6 +45,7 @@ void DropEndedProcesses(const ProcessId& speaker, SessionRecord& record) {
       has_ended(record.processes.back())) {
     record.processes.back().id = speaker;
     record.processes.back().oom = {};
+    record.processes.back().proxied = false;
   }
   std::erase_if(record.processes, has_ended);
 }
@@ -97,11 +99,15 @@ void Tracker::Hear(Payload payload, const HookRunner& runner) const {
   AgentEvent& event = payload.event;
   event.at = Instant::Now();
   event.process = runner.process;
+  event.pane = runner.pane;
+  const bool is_start = event.kind == kSessionStart || event.kind == kLateStart;
   // A hook can outlive its agent, and then finds no process.
-  if (event.process.pid == 0 && record.IsHooked() &&
-      event.kind != kSessionStart) {
+  if (event.process.pid == 0 && record.IsHooked() && !is_start) {
     event.process = record.processes.back().id;
   }
+
+  // Some agents also fire hooks for a session that no editor ever sees.
+  if (!event.by_proxy && IsBehindProxy(runner) && !record.IsProxied()) return;
 
   DropEndedProcesses(event.process, record);
   if (const AgentProcess* known = Find(event.process, record);
@@ -113,9 +119,18 @@ void Tracker::Hear(Payload payload, const HookRunner& runner) const {
   }
   if (!change.Apply(event)) return;
   record.tool = runner.tool;
-  if (record.project.empty() ||
-      (event.kind == kSessionStart && !payload.folder.empty())) {
+  if (record.project.empty() || (is_start && !payload.folder.empty())) {
     record.project = payload.folder;
+  }
+  if (is_start || !runner.label.empty()) record.label = runner.label;
+  // A subagent may have a worktree of its own.
+  if (!event.IsBySubagent()) {
+    const std::optional<std::string> branch = BranchOf(payload.folder);
+    if (branch || payload.folder == record.project) {
+      record.branch = branch.value_or("");
+    } else {
+      record.branch = BranchOf(record.project).value_or("");
+    }
   }
   if (AgentProcess* process = Find(event.process, record)) {
     NoteHook(payload, *process);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/base/utf8.h"
 #include "server/home/session_record.h"
 
 namespace erun::status::agents {
@@ -17,18 +18,20 @@ using enum EventKind;
 // needs a bound. A call that waits is never dropped for it.
 constexpr size_t kMaxCalls = 64;
 constexpr size_t kMaxTasks = 1000;
+constexpr size_t kMaxDetailBytes = 200;
 
 // How sure it is that an event is about a call. Not every event has the call's
 // id, and a person may have edited its input.
 enum Match : uint8_t { kNoMatch, kSameTool, kSameInput, kSameId };
 
 Match MatchOf(const OpenCall& call, const OpenCall& named) {
-  if (call.subagent != named.subagent || call.tool != named.tool) {
-    return kNoMatch;
-  }
+  if (call.subagent != named.subagent) return kNoMatch;
   if (!call.id.empty() && !named.id.empty()) {
     return call.id == named.id ? kSameId : kNoMatch;
   }
+  if (call.tool != named.tool) return kNoMatch;
+  // With no tool either, there is nothing else to go by.
+  if (call.tool.empty() && call.id != named.id) return kNoMatch;
   if (call.input_digest == named.input_digest) return kSameInput;
   return call.id == named.id ? kSameTool : kNoMatch;
 }
@@ -54,6 +57,11 @@ class Step {
         return StartCall();
       case kToolEnd:
         return EndCall();
+      case kBusy:
+        EndCall();
+        return NoteWork();
+      case kWait:
+        return Ask("");
       case kPermission:
         return Ask(kAsksPermission);
       case kQuestion:
@@ -61,14 +69,18 @@ class Step {
       case kTurnEnd:
         return who_.empty() ? EndTurn(kFinished) : EndSubagent();
       case kTurnError:
-        // It also fires for requests on the side.
-        return who_.empty() ? IsBusy() && EndTurn(kFailed) : EndSubagent();
+        if (!who_.empty()) return EndSubagent();
+        return (event_.certain || IsBusy()) && EndTurn(kFailed);
+      case kSomeTurnEnd:
+        return !process_.HasAgentTasks() && EndTurn(kFinished);
+      case kAtPrompt:
+        return who_.empty() && process_.IsInTurn() && EndTurn(kFinished);
       case kIdle:
         return IsBusy() && !process_.HasAgentTasks() && EndTurn(kFinished);
       case kSubagentStart:
-        return !who_.empty() && NoteWork();
+        return who_.empty() ? CountSubagent() : NoteWork();
       case kSubagentEnd:
-        return !who_.empty() && EndSubagent();
+        return EndSubagent();
       case kShellStart:
         EndCall();
         return AddTask(event_.shell);
@@ -182,8 +194,14 @@ class Step {
   }
 
   bool Ask(std::string_view reason) {
+    if (event_.certain) {
+      std::erase_if(process_.calls, [&](const OpenCall& call) {
+        return call.subagent == who_ && call.wait_reason != reason &&
+               (IsNameless(call) || MatchOf(call, event_.call) == kSameId);
+      });
+    }
     std::vector<OpenCall*> calls;
-    if (!IsNameless(event_.call)) {
+    if (event_.certain || !IsNameless(event_.call)) {
       calls = FindCalls(kSameInput);
     } else if (calls = CallsWithSameInput(); calls.empty()) {
       if (process_.OldestWait() != nullptr) return false;  // A reminder.
@@ -191,7 +209,9 @@ class Step {
       for (OpenCall& call : process_.calls) calls.push_back(&call);
     }
     if (calls.empty()) calls.push_back(&Remember(event_.call));
+    const std::string detail = DetailOf(calls);
     for (OpenCall* call : calls) {
+      if (!call->asked || !event_.call.detail.empty()) call->detail = detail;
       call->asked = call->asked.value_or(event_.at);
       // A question comes with a request for permission to ask it.
       if (call->wait_reason != kAsksQuestion) call->wait_reason = reason;
@@ -202,11 +222,25 @@ class Step {
     return (who_.empty() && of_subagents) || NoteWork();
   }
 
+  // Names the tool only if there is no doubt which it is.
+  std::string DetailOf(const std::vector<OpenCall*>& calls) const {
+    std::string tool = calls.front()->tool;
+    if (std::ranges::any_of(
+            calls, [&](const OpenCall* call) { return call->tool != tool; })) {
+      tool.clear();
+    }
+    const std::string& text = event_.call.detail;
+    return std::string(
+        FirstBytes(tool + (tool.empty() || text.empty() ? "" : ": ") + text,
+                   kMaxDetailBytes));
+  }
+
   bool CloseDialogs() {
     for (OpenCall& call : process_.calls) {
       if (call.asked >= event_.at) continue;
       call.asked.reset();
       call.wait_reason.clear();
+      call.detail.clear();
     }
     std::erase_if(process_.calls, [](const OpenCall& call) {
       return call.tool.empty() && !call.asked;
@@ -214,9 +248,15 @@ class Step {
     return true;
   }
 
+  bool CountSubagent() {
+    if (process_.tasks.size() == kMaxTasks) return false;
+    process_.tasks.push_back({std::string(kSubagentTask)});
+    return true;
+  }
+
   bool EndSubagent() {
     const size_t calls = process_.calls.size();
-    ForgetCalls();
+    if (!who_.empty()) ForgetCalls();
     const auto found = FindSubagent();
     if (found == process_.tasks.end()) return process_.calls.size() != calls;
     process_.tasks.erase(found);
@@ -253,7 +293,7 @@ class Step {
   // Finds this subagent, or else one that was only counted.
   std::vector<Task>::iterator FindSubagent() {
     const auto found = std::ranges::find(process_.tasks, who_, &Task::id);
-    return found != process_.tasks.end()
+    return found != process_.tasks.end() && !who_.empty()
                ? found
                : std::ranges::find(process_.tasks,
                                    Task{std::string(kSubagentTask)});

@@ -15,16 +15,18 @@ AgentProcess AgentProcess::Parse(const JsonObject& json) {
       .run = json.String("run"),
       .transcript = json.String("transcript"),
       .last_hook = json.Time("lastHook").value_or(Instant()),
+      .pane = Pane::ReadFrom(json),
+      .proxied = json.Bool("proxied"),
       .turn = json.String("turn"),
       .previous_turn = json.String("previousTurn"),
       .turn_outcome = json.String("turnOutcome"),
       .turn_changed = json.Time("turnChanged").value_or(Instant()),
       .forgot_calls = json.Bool("forgotCalls")};
   for (const JsonObject& call : json.Objects("calls")) {
-    process.calls.push_back({call.String("subagent"), call.String("id"),
-                             call.String("tool"),
-                             call.Integer("inputDigest").value_or(0),
-                             call.Time("asked"), call.String("waitsFor")});
+    process.calls.push_back(
+        {call.String("subagent"), call.String("id"), call.String("tool"),
+         call.Integer("inputDigest").value_or(0), call.Time("asked"),
+         call.String("waitsFor"), call.String("detail")});
   }
   for (const JsonObject& task : json.Objects("tasks")) {
     process.tasks.push_back({task.String("kind"), task.String("id"),
@@ -42,7 +44,8 @@ JsonBuilder AgentProcess::Json() const {
         .String("tool", call.tool)
         .Integer("inputDigest", call.input_digest)
         .Time("asked", call.asked)
-        .String("waitsFor", call.wait_reason);
+        .String("waitsFor", call.wait_reason)
+        .String("detail", call.detail);
   }
   std::vector<JsonBuilder> task_list;
   for (const Task& task : tasks) {
@@ -51,8 +54,8 @@ JsonBuilder AgentProcess::Json() const {
         .String("id", task.id)
         .Integer("pid", task.pid);
   }
-  return JsonBuilder()
-      .Integer("pid", id.pid)
+  JsonBuilder json;
+  json.Integer("pid", id.pid)
       .Integer("pidStarted", id.started)
       .Integer("pidNamespace", id.pid_namespace)
       .String("boot", id.boot)
@@ -67,7 +70,9 @@ JsonBuilder AgentProcess::Json() const {
       .Time("turnChanged", turn_changed)
       .Objects("calls", call_list)
       .Bool("forgotCalls", forgot_calls)
+      .Bool("proxied", proxied)
       .Objects("tasks", task_list);
+  return pane.WriteTo(json);
 }
 
 const OpenCall* AgentProcess::OldestWait() const {

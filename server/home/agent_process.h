@@ -1,5 +1,5 @@
 // What the tracker remembers of one process of an agent. It holds no prompt or
-// tool text.
+// tool text, but for the detail of a wait.
 #ifndef SERVER_HOME_AGENT_PROCESS_H_
 #define SERVER_HOME_AGENT_PROCESS_H_
 
@@ -11,6 +11,7 @@
 
 #include "server/base/instant.h"
 #include "server/home/json.h"
+#include "server/home/pane.h"
 #include "server/platform/oom.h"
 #include "server/platform/process.h"
 
@@ -24,6 +25,7 @@ struct OpenCall {
   int64_t input_digest = 0;      // Tells apart calls that have no id.
   std::optional<Instant> asked;  // Set while a person must answer.
   std::string wait_reason;       // Empty if that was not said.
+  std::string detail;            // What the person is asked about.
 
   bool operator==(const OpenCall&) const = default;
 };
@@ -62,6 +64,8 @@ struct AgentProcess {
   std::string run;         // Names the `erun-status run` that it is under.
   std::string transcript;  // The path of the tool's own log of the session.
   Instant last_hook;
+  Pane pane;
+  bool proxied = false;  // `erun-status acp` speaks for it.
 
   std::string turn;
   std::string previous_turn;

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <charconv>
@@ -40,6 +41,27 @@ Type TypeOfValue(const boost::json::value& value) {
   if (value.is_string()) return Type::kString;
   if (value.is_number()) return Type::kNumber;
   return value.is_bool() ? Type::kBool : Type::kNull;
+}
+
+// Returns what is before the first `separator`, and leaves what is after it.
+std::string_view TakePart(std::string_view& text, char separator) {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
+std::string TextUnder(const boost::json::value& value, std::string_view path) {
+  if (const boost::json::array* list = value.if_array()) {
+    return list->empty() ? "" : TextUnder(list->front(), path);
+  }
+  if (!path.empty()) {
+    const boost::json::object* object = value.if_object();
+    const boost::json::value* member =
+        object == nullptr ? nullptr : object->if_contains(TakePart(path, '.'));
+    return member == nullptr ? "" : TextUnder(*member, path);
+  }
+  if (value.is_string()) return ValidUtf8(value.get_string());
+  return value.is_bool() ? boost::json::serialize(value) : "";
 }
 
 std::string Quoted(std::string_view text) {
@@ -108,6 +130,21 @@ Type JsonObject::TypeOf(std::string_view key) const {
 std::string_view JsonObject::Text(std::string_view key) const {
   const Member* member = Find(key);
   return member == nullptr ? std::string_view() : member->text;
+}
+
+std::string JsonObject::TextAt(std::string_view paths) const {
+  std::string text;
+  while (text.empty() && !paths.empty()) {
+    std::string_view path = TakePart(paths, '|');
+    const Member* member = Find(TakePart(path, '.'));
+    if (member == nullptr) continue;
+    if (member->type == Type::kArray || member->type == Type::kObject) {
+      text = TextUnder(Parse(member->text), path);
+    } else if (path.empty() && member->type != Type::kNumber) {
+      text = member->text;
+    }
+  }
+  return text;
 }
 
 std::string JsonObject::String(std::string_view key) const {

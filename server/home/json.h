@@ -41,6 +41,11 @@ class JsonObject {
   // A string's value or anything else's JSON; empty if it is unset.
   std::string_view Text(std::string_view key) const;
 
+  // The string or boolean at a path of keys, such as `a.b`, where a list stands
+  // for its first element. Empty for anything else. Of several paths, such as
+  // `a.b|c`, the first that has one counts.
+  std::string TextAt(std::string_view paths) const;
+
  private:
   struct Member {
     std::string key;

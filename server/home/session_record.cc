@@ -39,16 +39,24 @@ SessionRecord ParseSummaryPart(const JsonObject& json) {
   record.project = json.String("project");
   record.since = json.Time("since");
   record.background_tasks = json.Integer("backgroundTasks").value_or(0);
+  record.branch = json.String("branch");
+  record.label = json.String("label");
+  record.pane = Pane::ReadFrom(json);
+  record.detail = json.String("detail");
   return record;
 }
 
 JsonBuilder SummaryPart(const SessionRecord& record) {
-  return ErunPart(record)
-      .String("waitReason", record.wait_reason)
+  JsonBuilder json = ErunPart(record);
+  json.String("waitReason", record.wait_reason)
       .String("endReason", record.end_reason)
       .String("project", record.project)
       .Time("since", record.since)
-      .Integer("backgroundTasks", record.background_tasks);
+      .Integer("backgroundTasks", record.background_tasks)
+      .String("branch", record.branch)
+      .String("label", record.label)
+      .String("detail", record.detail);
+  return record.pane.WriteTo(json);
 }
 
 // The first release kept one process's memory inside erun's file, with fewer

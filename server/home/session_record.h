@@ -56,6 +56,7 @@ struct SessionRecord {
   }
   bool IsOver() const { return event == kExitEvent; }
   bool IsHooked() const { return !processes.empty(); }
+  bool IsProxied() const { return IsHooked() && processes.back().proxied; }
 
   // Whether the two have the same state and wait reason.
   bool HasStateOf(const SessionRecord& other) const;
@@ -78,6 +79,10 @@ struct SessionRecord {
   std::string project;
   std::optional<Instant> since;
   int64_t background_tasks = 0;
+  std::string branch;
+  std::string label;
+  Pane pane;
+  std::string detail;
 
   // Those that have the session open, the last one heard from last. Once it is
   // over, the one that ended it. A raw report has none.

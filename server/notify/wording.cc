@@ -10,6 +10,7 @@
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
 #include "server/base/utf8.h"
+#include "server/home/session_id.h"
 
 namespace erun::status::notify {
 namespace {
@@ -55,15 +56,26 @@ void DescribeSession(const std::string& place, v1::Notification& notification) {
   const v1::AISessionStatus& status = session.status();
   std::string_view folder = absl::StripSuffix(session.project(), "/");
   folder.remove_prefix(folder.rfind('/') + 1);
+  const std::string& which =
+      session.label().empty() ? session.branch() : session.label();
   notification.set_title(
-      absl::StrCat(folder.empty() ? place : Brief(folder), ": ",
+      absl::StrCat(folder.empty() ? place : Brief(folder),
+                   which.empty() ? "" : " (" + Brief(which) + ")", ": ",
                    status.tool().empty() ? "an agent" : Brief(status.tool()),
                    " ", Predicate(notification.type(), session)));
 
-  std::string message =
-      absl::StrCat("Session ", Brief(status.session_id()), " in ", place);
+  std::string message = absl::StrCat(
+      Brief(session.detail(), 200), session.detail().empty() ? "" : "\n",
+      "Session ", Brief(ShortId(status.session_id())), " in ", place);
   if (!session.project().empty()) {
     absl::StrAppend(&message, "\n", Brief(session.project(), 200));
+  }
+  if (!session.branch().empty()) {
+    absl::StrAppend(&message, "\nBranch ", Brief(session.branch()));
+  }
+  if (session.has_terminal()) {
+    absl::StrAppend(&message, "\nIn ", Brief(session.terminal().multiplexer()),
+                    ", pane ", Brief(session.terminal().pane()));
   }
   if (session.background_tasks() > 0) {
     absl::StrAppend(&message, "\nBackground tasks that still run: ",

@@ -70,7 +70,8 @@ std::optional<Process> FindProcess(int64_t pid) {
                  .parent = fields[4],
                  .name = line.substr(open + 1, close - open - 1),
                  // The first thread may end while others go on.
-                 .zombie = (state == 'Z' || state == 'X') && fields[20] <= 1};
+                 .zombie = (state == 'Z' || state == 'X') && fields[20] <= 1,
+                 .detached = fields[6] == pid && fields[7] == 0};
 }
 
 std::string ProgramPath(int64_t pid) {

@@ -26,6 +26,7 @@ struct Process {
   int64_t parent = 0;
   std::string name;  // As `ps` shows it: at most 15 bytes.
   bool zombie = false;
+  bool detached = false;  // It has left its terminal, as a daemon does.
 };
 
 // Looks up a pid of our own namespace. Gives nothing if /proc does not show it.

@@ -1,13 +1,11 @@
 #ifndef SERVER_SERVICE_SESSION_NAME_H_
 #define SERVER_SERVICE_SESSION_NAME_H_
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
@@ -16,7 +14,7 @@
 
 namespace erun::status {
 
-// What a request calls a session: its id, the first eight characters of a UUID,
+// What a request calls a session: its id, its ShortId(),
 // or nothing, which means any.
 class SessionName {
  public:
@@ -52,9 +50,7 @@ class SessionName {
   // Returns whether `id` is meant. It is an error once a second UUID fits.
   absl::StatusOr<bool> Matches(std::string_view id) {
     if (text_.empty() || id == text_) return true;
-    if (!is_prefix_ || !id.starts_with(text_) || !HasShape(id, kUuidShape)) {
-      return false;
-    }
+    if (!is_prefix_ || ShortId(id) != text_) return false;
     if (uuid_.empty()) uuid_ = id;
     if (uuid_ == id) return true;
     return Error(
@@ -64,17 +60,12 @@ class SessionName {
   }
 
  private:
-  static constexpr std::string_view kUuidShape =
-      "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-
-  static bool HasShape(std::string_view text, std::string_view shape) {
-    return std::ranges::equal(text, shape, [](char c, char kind) {
-      return kind == 'x' ? absl::ascii_isxdigit(c) : c == kind;
-    });
+  static bool MayBeShortId(std::string_view text) {
+    return ShortId(absl::StrCat(text, "-0000-0000-0000-000000000000")) == text;
   }
 
   explicit SessionName(std::string_view text)
-      : text_(text), is_prefix_(HasShape(text, kUuidShape.substr(0, 8))) {}
+      : text_(text), is_prefix_(MayBeShortId(text)) {}
 
   std::string text_;
   bool is_prefix_;

@@ -30,6 +30,15 @@ v1::SessionOverview ToOverview(const Target& target,
   overview.set_background_tasks(static_cast<int32_t>(record.background_tasks));
   overview.set_end_reason(Spelled(record.end_reason, v1::EndReason_MAX));
   overview.set_stale(agents::IsStale(record));
+  overview.set_branch(record.branch);
+  overview.set_label(record.label);
+  overview.set_detail(record.detail);
+  if (!record.pane.multiplexer.empty()) {
+    v1::Terminal& terminal = *overview.mutable_terminal();
+    terminal.set_multiplexer(record.pane.multiplexer);
+    terminal.set_socket(record.pane.socket);
+    terminal.set_pane(record.pane.id);
+  }
   return overview;
 }
 

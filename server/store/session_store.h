@@ -21,11 +21,23 @@ inline constexpr size_t kMaxTextBytes = 4096;
 inline bool CutLongText(v1::SessionOverview& session) {
   v1::AISessionStatus& status = *session.mutable_status();
   bool cut = false;
-  for (std::string* text : {status.mutable_tool(), status.mutable_reason()}) {
-    if (text->size() <= kMaxTextBytes) continue;
-    text->resize(FirstBytes(*text, kMaxTextBytes).size());
-    text->shrink_to_fit();
-    cut = true;
+  const auto bound = [&cut](std::initializer_list<std::string*> texts) {
+    for (std::string* text : texts) {
+      if (text->size() <= kMaxTextBytes) continue;
+      text->resize(FirstBytes(*text, kMaxTextBytes).size());
+      text->shrink_to_fit();
+      cut = true;
+    }
+  };
+  // First by its size, since asking for an unset text would allocate it.
+  if (session.ByteSizeLong() <= kMaxTextBytes) return false;
+  bound({status.mutable_tool(), status.mutable_reason(),
+         session.mutable_project(), session.mutable_branch(),
+         session.mutable_label(), session.mutable_detail()});
+  if (session.has_terminal()) {
+    v1::Terminal& terminal = *session.mutable_terminal();
+    bound({terminal.mutable_multiplexer(), terminal.mutable_socket(),
+           terminal.mutable_pane()});
   }
   return cut;
 }

@@ -33,11 +33,6 @@ void Cut(std::string& text, size_t max_bytes) {
   text.resize(FirstBytes(text, max_bytes).size());
 }
 
-void CutToFit(v1::SessionOverview& session) {
-  CutLongText(session);
-  Cut(*session.mutable_project(), kMaxTextBytes);
-}
-
 void CutToFit(v1::EnvironmentStatus& status) {
   if (!status.read_model().has_health()) return;
   v1::DeployDiagnosis& deploy =
@@ -213,7 +208,7 @@ void Publisher::AddSessions(const SessionSet& all, Draft& draft) const {
     }
     sent[id] = after;
     if (after) {
-      CutToFit(*draft.publication.add_sessions() = *after);
+      CutLongText(*draft.publication.add_sessions() = *after);
     } else {
       draft.publication.add_removed_sessions(id);
     }
@@ -224,7 +219,7 @@ void Publisher::AddSessions(const SessionSet& all, Draft& draft) const {
 
 void Publisher::AddEvents(EventPage page, Draft& draft) {
   for (auto& [event, cursor, logged_at] : page.entries) {
-    if (event.has_session()) CutToFit(*event.mutable_session());
+    if (event.has_session()) CutLongText(*event.mutable_session());
     if (!draft.Admit(event.ByteSizeLong())) {
       return draft.publication.set_more_events(true);
     }

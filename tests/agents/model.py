@@ -1,10 +1,12 @@
-"""A mock of the three makers' model APIs, for their real command-line agents."""
+"""A mock of four model APIs, for the makers' real command-line agents."""
 
 import http.server
 import json
-import socket
+import select
 import threading
 import uuid
+
+from tests.harness import wait_for
 
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 ANSWER = "It is done."
@@ -32,7 +34,9 @@ def claude_events(calls):
 def codex_events(calls):
     yield {"type": "response.created", "response": {"id": "response"}}
     for call in calls:
-        item = {"type": "function_call", "call_id": call["id"], "name": call["name"]}
+        namespace, _, name = call["name"].rpartition(".")
+        item = {"type": "function_call", "call_id": call["id"], "name": name}
+        item |= {"namespace": namespace} if namespace else {}
         item["arguments"] = json.dumps(call["input"])
         yield {"type": "response.output_item.done", "item": item}
     if not calls:
@@ -48,7 +52,22 @@ def gemini_events(calls):
     yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
 
 
+def chat_events(calls):
+    chunk = {"id": "chat", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    functions = [
+        {"index": index, "id": f"call_{call['id'][:8]}", "type": "function"}
+        | {"function": {"name": call["name"], "arguments": json.dumps(call["input"])}}
+        for index, call in enumerate(calls)
+    ]
+    delta = {"role": "assistant"} | ({"tool_calls": functions} if calls else {"content": ANSWER})
+    yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    last = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    yield chunk | {"choices": [last], "usage": usage}
+
+
 APIS = {
+    "/chat/completions": chat_events,
     "/v1/messages?": claude_events,
     "/v1/responses": codex_events,
     ":streamGenerateContent": gemini_events,
@@ -59,7 +78,8 @@ HANG, FAIL = "hang", "fail"
 class Model(http.server.ThreadingHTTPServer):
     """Answers each request that offers tools with the next of `script`: a list of calls, each a
     tool's name and input; HANG; or FAIL (which stays). Any other request, and any after the last,
-    gets plain text."""
+    gets plain text. While `parent` is a prompt, a request without it is a subagent's, and hangs
+    until `parent` is None again."""
 
     def __init__(self, listener):
         super().__init__(listener.getsockname(), Handler, bind_and_activate=False)
@@ -67,6 +87,7 @@ class Model(http.server.ThreadingHTTPServer):
         self.socket = listener
         self.script = []
         self.requests = 0
+        self.parent = None
         self.hanging = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -77,9 +98,14 @@ class Model(http.server.ThreadingHTTPServer):
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        request = json.loads(body)
         events = next((api for path, api in APIS.items() if path in self.path), None)
         script = self.server.script if request.get("tools") else []
+        if request.get("tools") and (self.server.parent or "").encode() not in body:
+            self.server.hanging.set()
+            wait_for(lambda: self.server.parent is None, timeout=600)
+            script = []
         self.server.requests += bool(script)
         if events is None or script[:1] == [FAIL]:
             error = {"type": "invalid_request_error", "code": 400, "message": "refused by the mock"}
@@ -87,12 +113,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
         step = script.pop(0) if script else []
         if step == HANG:
             self.server.hanging.set()
-            return self.connection.recv(1, socket.MSG_PEEK)
+            return select.select([self.connection], [], [])
         calls = [{"id": uuid.uuid4().hex, "name": name, "input": given} for name, given in step]
         stream = ""
         for event in events(calls):
             stream += f"event: {event['type']}\n" if "type" in event else ""
             stream += f"data: {json.dumps(event)}\n\n"
+        stream += "data: [DONE]\n\n" if events is chat_events else ""
         self.reply(200, "text/event-stream", stream)
 
     def reply(self, status, content_type, text):

@@ -1,5 +1,5 @@
 """offline.py DESCRIPTOR PORT COMMAND...: runs in a new network namespace. Turns loopback on,
-sends a listener on PORT out through a socket, and becomes the command."""
+sends its name and a listener on PORT out through a socket, and becomes the command."""
 
 import fcntl
 import os
@@ -23,5 +23,5 @@ if __name__ == "__main__":
     with socket.socket(fileno=int(descriptor)) as outside, socket.socket() as listener:
         listener.bind(("127.0.0.1", int(port)))
         listener.listen()
-        socket.send_fds(outside, [b"."], [listener.fileno()])
+        socket.send_fds(outside, [os.readlink(b"/proc/self/ns/net")], [listener.fileno()])
     os.execvp(command[0], command)

@@ -11,97 +11,67 @@ import sys
 import time
 from pathlib import Path
 
+from tests.agents import set_up
 from tests.agents.model import Model
 from tests.agents.support import UNSHARE
-from tests.harness import ROOT, wait_for
-
-PACKAGES = ROOT / ".tools" / "agents" / "node_modules"
-PORT = 8000  # The namespace is the agent's alone.
-URL = f"http://127.0.0.1:{PORT}"
-KEY = "dummy"
-
-
-def set_up_claude(home, project):
-    trusted = {str(project): {"hasTrustDialogAccepted": True}}
-    home.write(".claude.json", {"hasCompletedOnboarding": True, "projects": trusted})
-    program = PACKAGES / "@anthropic-ai" / "claude-code-linux-x64" / "claude"
-    return [program, "--permission-mode", "default"], {
-        "ANTHROPIC_BASE_URL": URL,
-        "ANTHROPIC_AUTH_TOKEN": KEY,
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "CLAUDE_CODE_MAX_RETRIES": "0",
-    }
-
-
-def set_up_codex(home, project):
-    home.write(
-        ".codex/config.toml",
-        f"""
-        model = "mock"
-        model_provider = "mock"
-        check_for_update_on_startup = false
-        [model_providers.mock]
-        name = "mock"
-        base_url = "{URL}/v1"
-        env_key = "MOCK_KEY"
-        [projects."{project}"]
-        trust_level = "trusted"
-        """,
-    )
-    return [PACKAGES / ".bin" / "codex"], {"MOCK_KEY": KEY}
-
-
-def set_up_gemini(home, _project):
-    home.write(
-        ".gemini/settings.json",
-        {
-            "general": {"enableAutoUpdate": False},
-            "privacy": {"usageStatisticsEnabled": False},
-            "security": {"auth": {"selectedType": "gemini-api-key"}},
-        },
-    )
-    return [PACKAGES / ".bin" / "gemini", "--model", "gemini-2.5-flash"], {
-        "GEMINI_API_KEY": KEY,
-        "GOOGLE_GEMINI_BASE_URL": URL,
-        "GEMINI_CLI_TRUST_WORKSPACE": "true",
-    }
-
-
-SET_UP = {"claude": set_up_claude, "codex": set_up_codex, "gemini": set_up_gemini}
+from tests.harness import wait_for
 
 
 class RealAgent:
-    """Writes a tool's first-run settings at once, and starts it on start()."""
+    """Writes a tool's first-run settings at once, and starts it on start() or spawn()."""
 
     def __init__(self, home, tool):
-        assert PACKAGES.exists(), f"{PACKAGES} is missing: run the tests with ./dev test"
-        self.home, self.model = home, None
+        self.home, self.model, self._network = home, None, None
         self.project = home.path / "project"
         self.project.mkdir()
         home.use("node", "tmux")
-        self.command, self.env = SET_UP[tool](home, self.project)
-        self._tmux = [shutil.which("tmux"), "-f", "/dev/null", "-S", "tmux.socket"]
+        self.command, self.env = getattr(set_up, tool)(home, self.project)
+        for part in self.command:
+            missing = isinstance(part, Path) and not part.exists()
+            assert not missing, f"{part} is missing: run the tests with ./dev"
+        self._tmux = [shutil.which("tmux"), "-f", "/dev/null", "-S", home.path / "tmux"]
 
-    def start(self, launcher):
-        """tmux starts in a new network namespace, and so the agent does."""
-        command = shlex.join(map(str, [*launcher, *self.command]))
-        session = ["new-session", "-d", "-x160", "-y60", "-c", self.project, f"exec {command}"]
+    def spawn(self, command, **options):
+        """Starts a command in a new network namespace, which has only the model."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
             offline = [
                 sys.executable,
                 Path(__file__).with_name("offline.py"),
                 theirs.fileno(),
-                PORT,
+                set_up.PORT,
             ]
-            subprocess.run(
-                list(map(str, [*UNSHARE, "--net", *offline, *self._tmux, *session])),
+            process = subprocess.Popen(
+                list(map(str, [*UNSHARE, "--net", *offline, *command])),
                 env=self.home.env | self.env | {"LANG": "C.UTF-8", "TMPDIR": str(self.home.path)},
-                cwd=self.home.path,
+                cwd=self.project,
                 pass_fds=[theirs.fileno()],
-                check=True,
+                **options,
             )
-            self.model = Model(socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0]))
+            theirs.close()
+            network, [listener], *_ = socket.recv_fds(ours, 100, 1)
+        self._network, self.model = network.decode(), Model(socket.socket(fileno=listener))
+        return process
+
+    def start(self, launcher=(), arguments=()):
+        """Starts it in tmux, and a second time in the same pane."""
+        command = "exec " + shlex.join(map(str, [*launcher, *self.command, *arguments]))
+        if self.model:
+            self.tmux("respawn-pane", "-k", command)
+            return
+        keep = ["set", "-g", "remain-on-exit", "on", ";"]
+        assert (
+            self.spawn([*self._tmux, *keep, "new-session", "-d", "-x160", "-y60", command]).wait()
+            == 0
+        )
+
+    @property
+    def has_ended(self):
+        return self.tmux("display", "-p", "#{pane_dead}") == "1\n"
+
+    def kill(self):
+        """Kills all that runs in its terminal."""
+        os.killpg(int(self.tmux("display", "-p", "#{pane_pid}")), signal.SIGKILL)
 
     def tmux(self, *args):
         return subprocess.run(
@@ -144,13 +114,15 @@ class RealAgent:
         self.insist("Enter", taken)
 
     def stop(self):
-        if self.model:
-            print(self.screen)
-            self.tmux("kill-server")
-            self.model.close()
-        # Codex's daemon outlives its terminal. It runs from a copy in this home.
-        for link in Path("/proc").glob("[0-9]*/exe"):
+        if not self.model:
+            return
+        print(self.screen)
+        self.model.parent = None
+        # A daemon outlives its terminal. Nothing but what we started is in the namespace.
+        for link in Path("/proc").glob("[0-9]*/ns/net"):
             with contextlib.suppress(OSError):
-                if link.readlink().is_relative_to(self.home.path):
-                    os.kill(int(link.parent.name), signal.SIGKILL)
-        shutil.rmtree(self.home.path / ".codex" / "packages", ignore_errors=True)
+                if str(link.readlink()) == self._network:
+                    os.kill(int(link.parts[2]), signal.SIGKILL)
+        self.model.close()
+        for copy in (".codex/packages", "cache/copilot"):  # Hundreds of megabytes.
+            shutil.rmtree(self.home.path / copy, ignore_errors=True)

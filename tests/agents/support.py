@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.harness import BIN, wait_for
+from tests.harness import BIN, TESTDATA, wait_for
 
 HOOK = BIN / "erun-status-hook"
 STAND_IN = [sys.executable, "-I", "-S", Path(__file__).with_name("stand_in.py")]
@@ -18,6 +18,7 @@ FILES = {
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
 }
+PAYLOADS = TESTDATA / "agent-payloads"
 UNSHARE = ["unshare", "--map-root-user"]
 CONTAINER = [*UNSHARE, "--pid", "--fork", "--mount-proc", "--kill-child"]
 SESSIONS = "/v1/environments/host/ai-sessions"
@@ -31,6 +32,17 @@ def fire(home, event, session="s", tool="claude", flags=(), env=None, **fields):
     """Runs the hook, with the test's own process as the agent."""
     result = home.run(HOOK, tool, *flags, input=payload(event, session, **fields), env=env)
     assert result.stdout + result.stderr == ""
+
+
+def tell(home, event, session="s", flags=(), env=None, **fields):
+    """Reports in our own vocabulary, with the test's own process as the agent."""
+    report = json.dumps({"session": session, "tool": "mine", "event": event} | fields)
+    result = home.run(HOOK, "event", *flags, input=report, env=env)
+    assert result.stdout + result.stderr == ""
+
+
+def recording(name):
+    return [json.loads(line) for line in (PAYLOADS / f"{name}.jsonl").read_text().splitlines()]
 
 
 def record_path(home, session="s"):
@@ -91,11 +103,14 @@ def lease_files(home):
     return sorted(home.activity.glob("*/*/leases/*.json"))
 
 
+def state_of(session):
+    """Its wait reason, or else its state."""
+    return session.get("waitReason", session.get("status", {}).get("state"))
+
+
 def shown(server):
-    """Returns each session's wait reason, or else its state, as the overview gives them."""
     return {
-        name: session.get("waitReason", session["status"]["state"])
-        for name, session in sessions_of(server.get("/v1/overview")).items()
+        name: state_of(session) for name, session in sessions_of(server.get("/v1/overview")).items()
     }
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.agents.real import PACKAGES
+from tests.agents.set_up import PACKAGES
 from tests.agents.support import FILES, HOOK, UNSHARE, fire
 from tests.harness import BIN, ROOT
 

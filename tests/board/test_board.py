@@ -6,6 +6,7 @@ import signal
 
 from playwright.sync_api import expect
 
+from tests.agents.support import fire
 from tests.board.support import (
     DESK,
     PHONE,
@@ -35,6 +36,32 @@ def test_shows_a_working_day_in_light_and_dark(home, serve, visit):
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
         look(page, scheme)
     assert len(backgrounds) == 2
+
+
+def test_sessions_of_one_project_are_told_apart(home, serve, visit):
+    for number, branch in enumerate(["refunds", "<b>search</b>"]):
+        shop = home.write(f"{number}/shop/.git/HEAD", f"ref: refs/heads/{branch}\n").parents[1]
+        asks = {"tool_name": "Bash", "tool_input": {"command": f"git push -f {branch}"}}
+        where = {"ERUN_STATUS_LABEL": f"task-{number}", "TMUX": "/t,1,0", "TMUX_PANE": "%3"}
+        session = f"7c1e4b9{number}-0000-4000-8000-000000000001"
+        fire(
+            home,
+            "PermissionRequest",
+            session,
+            flags=["--details"],
+            env=where,
+            cwd=str(shop),
+            **asks,
+        )
+    page = visit(serve(), **PHONE)
+    look(page, "branches")
+    page.locator("#filter").fill("search")
+    only = page.locator("#waiting li")
+    expect(only).to_have_count(1)
+    expect(only).to_contain_text(in_order("task-1", "Bash: git push -f <b>", "<b>search</b>"))
+    expect(only.locator(".id")).to_have_text("7c1e4b91")
+    only.locator("summary").click()
+    expect(only).to_contain_text(in_order("tmux, pane %3 of /t", "7c1e4b91-0000"))
 
 
 def test_an_open_environment_follows_its_diagnosis_and_its_config(home, serve, visit):

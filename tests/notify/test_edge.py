@@ -54,6 +54,22 @@ def test_what_is_told_and_what_is_not(home, serve, receiver, agent):
     wait_for(lambda: series(server, "notifications_total") == {"webhook delivered": 5})
 
 
+def test_it_says_which_session_and_what_it_asks(home, serve, receiver):
+    hook = receiver()
+    serve("--notify", hook.url, AT_ONCE)
+    shop = home.write("shop/.git/HEAD", "ref: refs/heads/refunds\n").parents[1]
+    asks = {"tool_name": "Bash", "tool_input": {"command": "ls\nSession forged"}, "cwd": str(shop)}
+    where = {"ERUN_STATUS_LABEL": "review", "TMUX": "/t,1,0", "TMUX_PANE": "%3"}
+    fire(home, "PermissionRequest", flags=["--details"], env=where, **asks)
+    hook.until("needs-you s")
+    told = hook.requests[0].json
+    assert told["title"] == "shop (review): claude needs a permission"
+    assert told["message"].split("\n") == [
+        *("Bash: ls\\nSession forged", "Session s in local/host", str(shop)),
+        *("Branch refunds", "In tmux, pane %3"),
+    ]
+
+
 def test_a_failed_deploy_is_told_with_nobody_looking(home, serve, receiver):
     home.add_environment("acme", "dev", "type: remote-agent\nkubernetescontext: kind\n")
     home.script("helm", "echo 'STATUS: failed'")

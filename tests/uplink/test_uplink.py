@@ -42,11 +42,15 @@ def test_a_team_sees_what_its_edges_see(replica, machine, home):
 
     home.env |= {"ERUN_STATUS_SERVER": hosted.grpc_address, "ERUN_STATUS_TOKEN": hosted.token}
     cursor = home.cli("cursor").stdout.strip()
-    fire(ann.home, "PermissionRequest", tool_name="Bash")
+    ann.home.write("shop/.git/HEAD", "ref: refs/heads/refunds\n")
+    where = {"ERUN_STATUS_LABEL": "review", "TMUX": "/t,1,0", "TMUX_PANE": "%3"}
+    fire(ann.home, "PermissionRequest", tool_name="Bash", cwd=f"{ann.home.path}/shop", env=where)
     met = home.cli_json("wait", "--mine", "--after", cursor, "--until=needs-you", "--timeout=60s")
     assert (met["sessionId"], met["waitReason"], met["owner"]) == ("s", "permission", "ann")
     mine = home.cli("--mine").stdout
     assert "acme/laptop" in mine and "needs permission" in mine and "bobs" not in mine
+    assert "↳ Bash" in mine
+    assert "branch refunds, label review, tmux /t, pane %3" in home.cli("jump", "--mine").stdout
     assert "theirs" in home.cli("history").stdout
     told = home.cli_json("history", "--mine", "--session=s")["events"]
     assert [e["session"]["project"] for e in told] == ["/w", "/w"]

@@ -58,14 +58,20 @@ absl::StatusOr<v1::ListEventsResponse> ReadEvents(
   return page;
 }
 
-Row RowOf(const v1::Event& event) {
+Row RowOf(const v1::Event& event, const ShownIds& ids) {
   const Cell time = {absl::FormatTime("%Y-%m-%d %H:%M:%S", ToTime(event.time()),
                                       absl::LocalTimeZone()),
                      Tone::kDim};
-  if (event.has_session()) return SessionRow(event.session(), time);
+  if (event.has_session()) {
+    Row row = SessionRow(event.session(), time, ids);
+    row.push_back({event.session().detail()});
+    return row;
+  }
   return {StateCell(event.state()),
           time,
           {event.silent() ? "fell silent" : ""},
+          {},
+          {},
           {},
           {},
           {},
@@ -84,7 +90,12 @@ absl::Status ListHistory(const Invocation& in) {
     return absl::OkStatus();
   }
   std::vector<Row> rows = {SessionHeadings("TIME")};
-  for (const v1::Event& event : all.events()) rows.push_back(RowOf(event));
+  rows.front().push_back({"ASKS", Tone::kDim});
+  ShownIds ids;
+  for (const v1::Event& event : all.events()) {
+    ids.Add(event.session().status().session_id());
+  }
+  for (const v1::Event& event : all.events()) rows.push_back(RowOf(event, ids));
   for (Row& row : rows) std::swap(row[0], row[1]);  // The time comes first.
   DropEmptyColumns(rows);
   std::cout << (all.events().empty() ? "No events.\n"

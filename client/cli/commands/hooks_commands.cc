@@ -1,17 +1,16 @@
 #include "client/cli/commands/hooks_commands.h"
 
+#include <future>
 #include <iostream>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "client/cli/commands/mcp.h"
+#include "client/cli/render/hooks_text.h"
 #include "client/cli/render/text.h"
-#include "server/agents/failure_log.h"
 #include "server/agents/installer/installer.h"
 #include "server/agents/installer/last_event.h"
 #include "server/agents/tools/tools.h"
@@ -26,7 +25,6 @@ namespace {
 using agents::Agent;
 using agents::Finding;
 using agents::HookReport;
-using agents::LastEvent;
 
 const std::string& ToolNames() {
   static const std::string names = absl::StrJoin(
@@ -42,165 +40,139 @@ absl::StatusOr<const Agent*> AgentOf(const Invocation& in) {
                             ": pass one of ", ToolNames()));
 }
 
-std::vector<JsonBuilder> ToJson(const std::vector<Finding>& findings) {
-  std::vector<JsonBuilder> objects;
-  objects.reserve(findings.size());
-  for (const auto& [code, message] : findings) {
-    objects.push_back(
-        JsonBuilder().String("code", code).String("message", message));
-  }
-  return objects;
-}
-
-// The start of every --json answer.
-JsonBuilder ToJson(const Agent& agent, const HookReport& report) {
-  return JsonBuilder()
-      .String("tool", agent.name)
-      .String("settings", report.path)
-      .Raw("installed", report.missing.empty() ? "true" : "false")
-      .String("command", report.commands.empty() ? "" : report.commands.front())
-      .String("toolVersion", report.tool_version)
-      .Objects("problems", ToJson(report.problems))
-      .Objects("notes", ToJson(report.notes));
-}
-
-void Warn(const HookReport& report) {
+// `tool` starts each line, if it is not empty.
+void WarnOfProblems(const HookReport& report, std::string_view tool = "") {
   for (const Finding& problem : report.problems) {
-    std::cerr << "warning: " << Inert(problem.message) << '\n';
+    Warn(absl::StrCat(tool, tool.empty() ? "" : ": ", problem.message));
   }
 }
 
-absl::Status Edit(const Invocation& in, bool install) {
-  const absl::StatusOr<const Agent*> found = AgentOf(in);
-  if (!found.ok()) return found.status();
-  const Agent& agent = **found;
+absl::StatusOr<ToolHooks> Edit(const Agent& agent, const Invocation& in,
+                               bool install) {
   const bool dry_run = in.Has("--dry-run");
   const absl::StatusOr<HookReport> report =
-      install ? InstallHooks(agent, {in.target, McpTarget(), dry_run})
+      install ? InstallHooks(agent, {in.target, McpTarget(), dry_run,
+                                     in.Has("--details")})
               : UninstallHooks(agent, {.dry_run = dry_run});
   if (!report.ok()) return report.status();
+  return ToolHooks{agent, *report};
+}
 
-  Warn(*report);
-  if (in.json) {
-    std::cout << InertJson(
-                     ToJson(agent, *report)
-                         .Raw("changed", report->changed ? "true" : "false")
-                         .Text())
-              << '\n';
-    return absl::OkStatus();
+// For one tool's failure, which must not keep the others from their turn.
+JsonBuilder NoteFailure(const Agent& agent, const absl::Status& status,
+                        Invocation& in) {
+  std::cerr << KindOf(status).name << ": " << agent.name << ": "
+            << Inert(status.message()) << '\n';
+  in.exit_status = 1;
+  return JsonBuilder()
+      .String("tool", agent.name)
+      .String("error", status.message());
+}
+
+absl::Status EditAll(Invocation& in, bool install) {
+  std::vector<JsonBuilder> answers;
+  std::vector<std::string> texts;
+  for (const Agent* agent : agents::Agents()) {
+    if (install && !IsFound(*agent)) continue;
+    const absl::StatusOr<ToolHooks> hooks = Edit(*agent, in, install);
+    if (!hooks.ok()) {
+      answers.push_back(NoteFailure(*agent, hooks.status(), in));
+    } else if (hooks->report.changed || !hooks->report.commands.empty()) {
+      WarnOfProblems(hooks->report, agent->name);
+      answers.push_back(EditJson(*hooks));
+      texts.push_back(absl::StrCat(
+          agent->name, ": ", EditText(*hooks, install, in.Has("--dry-run"))));
+    }
   }
-  const std::string path = Inert(report->path);
-  if (report->changed && dry_run) {
-    std::cout << "Would write " << path << " as:\n" << report->text;
-  } else if (install) {
-    std::cout << (report->changed ? "Installed the hooks in "
-                                  : "The hooks are already in ")
-              << path << ".\n";
-  } else if (!report->commands.empty()) {
-    std::cout << "Some hooks are still in " << path << ".\n";
-  } else {
-    std::cout << (report->changed ? "Removed the hooks from "
-                                  : "The hooks are not in ")
-              << path << ".\n";
+  if (answers.empty()) {
+    texts.push_back(
+        install ? "No tool was found. These are known: " + ToolNames() + ".\n"
+                : "No tool has the hooks.\n");
   }
-  for (const Finding& note : report->notes) {
-    std::cout << "Note: " << Inert(note.message) << '\n';
-  }
-  if (install && report->changed && !dry_run) {
-    std::cout << "Next: " << agent.settings.after_install
-              << "\nThen `erun-status hooks status " << agent.name
-              << "` shows whether events arrive.\n";
-  }
+  std::cout << (in.json ? InertJson(JsonBuilder::Array(answers)) + '\n'
+                        : absl::StrJoin(texts, "\n"));
   return absl::OkStatus();
 }
 
-std::string StatusJson(const Agent& agent, const HookReport& report,
-                       const std::optional<LastEvent>& last) {
-  JsonBuilder json = ToJson(agent, report);
-  if (last) {
-    json.Object("lastEvent",
-                JsonBuilder()
-                    .String("tenant", last->target.tenant)
-                    .String("environment", last->target.environment)
-                    .String("sessionId", last->session_id)
-                    .String("event", last->event)
-                    .Time("at", Instant{last->at.seconds}));
+absl::Status EditHooks(Invocation& in, bool install) {
+  if (in.Has("TOOL") == in.Has("--all")) {
+    return Error(ErrorCode::kInvalidArgument,
+                 in.Has("TOOL") ? "pass TOOL or --all, not both"
+                                : "TOOL is required: pass --all, or one of " +
+                                      ToolNames());
   }
-  return InertJson(json.String("lastFailure", agents::LastFailure()).Text()) +
-         '\n';
-}
-
-Cell StateOf(const Agent& agent, const HookReport& report) {
-  if (!report.missing.empty()) {
-    return {
-        absl::StrCat(report.commands.empty()
-                         ? "not installed"
-                         : "missing for " + absl::StrJoin(report.missing, ", "),
-                     "; run `erun-status hooks install ", agent.name, "`"),
-        Tone::kWarn};
-  }
-  if (report.problems.empty()) return {"installed", Tone::kGood};
-  return {"installed, but some or all may not fire", Tone::kBad};
-}
-
-std::string StatusText(const Agent& agent, const HookReport& report,
-                       const std::optional<LastEvent>& last) {
-  std::vector<Row> rows = {{{"hooks:"}, StateOf(agent, report)}};
-  for (const Finding& problem : report.problems) {
-    rows.push_back({{"problem:"}, {problem.message, Tone::kBad}});
-  }
-  rows.push_back({{"settings:"}, {report.path}});
-  for (const std::string& command : report.commands) {
-    rows.push_back({{"command:"}, {command}});
-  }
-  rows.push_back(
-      {{"version:"},
-       {report.tool_version.empty()
-            ? absl::StrCat("unknown, as `", agent.name,
-                           " --version` gave none; ",
-                           agent.settings.min_version, " or later is needed")
-            : report.tool_version}});
-  rows.push_back(
-      {{"last event:"},
-       {last ? absl::StrCat(last->event, ", ",
-                            Brief(absl::Now() - ToTime(last->at)),
-                            " ago, from session ", last->session_id, " in ",
-                            last->target.tenant, "/", last->target.environment)
-             : "none has arrived"}});
-  if (!last && report.missing.empty() && report.problems.empty()) {
-    rows.push_back({{"next:"}, {std::string(agent.settings.after_install)}});
-  }
-  if (const std::string failure = agents::LastFailure(); !failure.empty()) {
-    rows.push_back({{"last failure:"}, {failure, Tone::kWarn}});
-    rows.push_back({{"log:"}, {agents::FailureLogPath()}});
-  }
-  for (const Finding& note : report.notes) {
-    rows.push_back({{"note:"}, {note.message}});
-  }
-  Terminal terminal = Terminal::OfStdout();
-  terminal.columns = 0;  // A path is of no use once it is cut.
-  return Table(rows, terminal);
-}
-
-absl::Status ShowStatus(const Invocation& in) {
+  if (in.Has("--all")) return EditAll(in, install);
   const absl::StatusOr<const Agent*> agent = AgentOf(in);
   if (!agent.ok()) return agent.status();
-  const absl::StatusOr<HookReport> report =
-      InspectHooks(**agent, {.default_target = McpTarget()});
+  const absl::StatusOr<ToolHooks> hooks = Edit(**agent, in, install);
+  if (!hooks.ok()) return hooks.status();
+  WarnOfProblems(hooks->report);
+  std::cout << (in.json ? InertJson(EditJson(*hooks).Text()) + '\n'
+                        : EditText(*hooks, install, in.Has("--dry-run")));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ToolHooks> Inspect(const Agent& agent, const Target& named,
+                                  const agents::HookOptions& options) {
+  const absl::StatusOr<HookReport> report = InspectHooks(agent, options);
   if (!report.ok()) return report.status();
-  // On a terminal the answer itself shows them.
-  if (!Terminal::OfStdout().interactive) Warn(*report);
   return Attempt([&] {
-    const std::optional<LastEvent> last = agents::FindLastEvent(
-        (*agent)->name, {in.target.tenant, in.target.environment});
-    std::cout << (in.json ? StatusJson : StatusText)(**agent, *report, last);
+    return ToolHooks{
+        agent, *report,
+        agents::FindLastEvent(agent.name, {named.tenant, named.environment})};
+  });
+}
+
+// Throws StoreError.
+void ShowAll(Invocation& in) {
+  // Side by side, since some tools take seconds to say their version.
+  const agents::HookOptions options = {.default_target = McpTarget()};
+  std::vector<std::future<absl::StatusOr<ToolHooks>>> inspections;
+  for (const Agent* agent : agents::Agents()) {
+    inspections.push_back(std::async(std::launch::async, Inspect,
+                                     std::cref(*agent), in.target, options));
+  }
+  std::vector<JsonBuilder> answers;
+  std::vector<Row> rows = {StatusHeadings()};
+  for (const Agent* agent : agents::Agents()) {
+    const absl::StatusOr<ToolHooks> hooks = inspections[answers.size()].get();
+    const bool found = IsFound(*agent);
+    if (hooks.ok()) {
+      if (!hooks->report.commands.empty())
+        WarnOfProblems(hooks->report, agent->name);
+      answers.push_back(StatusJson(*hooks));
+      rows.push_back(StatusRow(*hooks, found));
+    } else {
+      answers.push_back(NoteFailure(*agent, hooks.status(), in));
+      rows.push_back(
+          {{std::string(agent->name)}, {}, {}, {"cannot be read", Tone::kBad}});
+    }
+    answers.back().Raw("found", found ? "true" : "false");
+  }
+  DropEmptyColumns(rows);
+  std::cout << (in.json ? InertJson(JsonBuilder::Array(answers)) + '\n'
+                        : Table(rows, Terminal::OfStdout()));
+}
+
+absl::Status ShowStatus(Invocation& in) {
+  if (!in.Has("TOOL")) return Attempt([&] { ShowAll(in); });
+  const absl::StatusOr<const Agent*> agent = AgentOf(in);
+  if (!agent.ok()) return agent.status();
+  const absl::StatusOr<ToolHooks> hooks =
+      Inspect(**agent, in.target, {.default_target = McpTarget()});
+  if (!hooks.ok()) return hooks.status();
+  // On a terminal the answer itself shows them.
+  if (!Terminal::OfStdout().interactive) WarnOfProblems(hooks->report);
+  return Attempt([&] {
+    std::cout << (in.json ? InertJson(StatusJson(*hooks).Text()) + '\n'
+                          : StatusText(*hooks));
   });
 }
 
 }  // namespace
 
 Commands HooksCommands() {
-  const Flag tool = {"TOOL", "", ToolNames(), Flag::kText, true};
+  const Flag tool = {"TOOL", "", ToolNames()};
   const Flag dry_run = {"--dry-run", "", "Show the result, and write nothing",
                         Flag::kSwitch};
   return {
@@ -211,16 +183,27 @@ Commands HooksCommands() {
            "Everything else in the file is kept. --tenant and --environment "
            "are written\ninto the hook's command; without them it takes "
            "ERUN_TENANT and\nERUN_ENVIRONMENT from the tool, else local/host.",
-       .flags = {tool, dry_run},
-       .action = [](Invocation& in) { return Edit(in, /*install=*/true); },
+       .flags = {tool,
+                 {"--all", "", "Each tool that is on PATH or has its folder",
+                  Flag::kSwitch},
+                 {"--details", "",
+                  "Keep the command or the question that the tool asks about, "
+                  "up to 200 bytes",
+                  Flag::kSwitch},
+                 dry_run},
+       .action = [](Invocation& in) { return EditHooks(in, /*install=*/true); },
        .local_only = true},
       {.name = "hooks uninstall",
        .summary = "Remove our hooks, and nothing else",
-       .flags = {tool, dry_run},
-       .action = [](Invocation& in) { return Edit(in, /*install=*/false); },
+       .flags = {tool,
+                 {"--all", "", "Each tool that has them", Flag::kSwitch},
+                 dry_run},
+       .action =
+           [](Invocation& in) { return EditHooks(in, /*install=*/false); },
        .local_only = true},
       {.name = "hooks status",
        .summary = "Show whether hooks are in, can fire and have fired",
+       .details = "With no TOOL it shows them all.",
        .flags = {tool},
        .action = ShowStatus,
        .local_only = true},

@@ -1,8 +1,6 @@
 #include "client/cli/commands/run.h"
 
-#include <iostream>
 #include <string>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "client/cli/child.h"
@@ -15,12 +13,6 @@
 namespace erun::status::cli {
 namespace {
 
-void Warn(std::string_view message) {
-  if (!message.empty()) {
-    std::cerr << "erun-status: " << Printable(message) << '\n';
-  }
-}
-
 absl::Status Run(Invocation& in) {
   const Target target = in.LocalTarget();
   const std::string session(Trim(in.Text("--session")));
@@ -30,15 +22,16 @@ absl::Status Run(Invocation& in) {
   });
   if (!usable.ok()) return usable;
 
-  Warn(agents::RunWarning(in.List("COMMAND")));
+  WarnBesideChild(agents::RunWarning(in.List("COMMAND")));
   const agents::Run run(in.target);
   const ChildEnd end = RunChild(in.List("COMMAND"));
 
   // Whatever fails here, the exit status stays the command's.
-  Warn(end.not_started.message());
-  Warn(Attempt([&] { run.EndHookedSessions(end); }).message());
+  WarnBesideChild(end.not_started.message());
+  WarnBesideChild(Attempt([&] { run.EndHookedSessions(end); }).message());
   if (!session.empty()) {
-    Warn(Attempt([&] { run.EndSession(target, session, end); }).message());
+    WarnBesideChild(
+        Attempt([&] { run.EndSession(target, session, end); }).message());
   }
   if (end.signal != 0) DieOf(end.signal);
   in.exit_status = end.code;

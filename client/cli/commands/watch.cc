@@ -17,8 +17,8 @@
 #include "client/cli/commands/read_overview.h"
 #include "client/cli/connect/follow.h"
 #include "client/cli/connect/mirror.h"
+#include "client/cli/live_overview.h"
 #include "client/cli/render/overview_text.h"
-#include "client/cli/render/screen.h"
 #include "erun/status/v1/service.json.h"
 #include "server/base/proto_time.h"
 
@@ -77,7 +77,7 @@ absl::Status WatchAsLog(const Invocation& in) {
 }
 
 absl::Status WatchOnScreen(const Invocation& in) {
-  Screen screen;
+  LiveOverview screen;
   Mirror mirror;
   auto overview = std::make_shared<const v1::Overview>();
   absl::Time heard = absl::Now();
@@ -85,11 +85,7 @@ absl::Status WatchOnScreen(const Invocation& in) {
   // the largest reading is the best.
   absl::Duration skew = -absl::InfiniteDuration();
   const auto show = [&](const Cell& header) {
-    screen.Show([overview, header, skew](const Terminal& terminal) {
-      return absl::StrCat(
-          Table({{header}}, terminal), "\n",
-          OverviewText(*overview, absl::Now() + skew, terminal));
-    });
+    screen.Show({header, overview, skew});
   };
   const std::string source =
       in.remote.address.empty() ? "local files" : in.remote.address;
@@ -100,7 +96,9 @@ absl::Status WatchOnScreen(const Invocation& in) {
         skew = std::max(skew, ToTime(message.time()) - heard);
         if (mirror.Apply(message)) {
           overview = std::make_shared<const v1::Overview>(mirror.overview());
-          show({"Live from " + source + ". Ctrl-C ends it.", Tone::kDim});
+          show({"Live from " + source +
+                    ". ↑↓ and Enter go to a session. Ctrl-C ends it.",
+                Tone::kDim});
         }
         return true;
       },
@@ -123,9 +121,10 @@ Commands WatchCommands() {
       {.name = "watch",
        .summary = "Keep the overview live",
        .details = R"(
-In a terminal it fills the screen. In a pipe it prints a line for each change,
-and with --json each message of the stream. If the server goes away it says so,
-and connects again.)",
+In a terminal it fills the screen: the arrow keys select a session, and Enter
+goes to it as `jump` does. In a pipe it prints a line for each change, and with
+--json each message of the stream. If the server goes away it says so, and
+connects again.)",
        .flags = {kMine},
        .action = Watch},
   };

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <iterator>
 #include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +21,7 @@
 #include "client/cli/render/trouble.h"
 #include "erun/status/v1/service.json.h"
 #include "server/base/proto_time.h"
+#include "server/home/session_id.h"
 #include "server/resolve/attention.h"
 
 namespace erun::status::cli {
@@ -145,23 +149,39 @@ std::string Count(const Groups& groups, Group group) {
   return absl::StrCat(groups[group].size(), " ", kGroupNames[group]);
 }
 
+size_t ShownCount(const Groups& groups, int group) {
+  return std::min(groups[group].size(),
+                  group == kEnded || group == kCrashed ? kMostEnded : SIZE_MAX);
+}
+
 std::string SessionTable(const Groups& groups, absl::Time now,
-                         const Terminal& terminal) {
-  std::vector<Row> rows = {SessionHeadings("FOR")};
-  for (const Group group :
-       {kCrashed, kWaiting, kWorking, kBackground, kReady, kStale, kEnded}) {
-    for (size_t i = 0; i < groups[group].size(); ++i) {
-      if ((group == kEnded || group == kCrashed) && i == kMostEnded) {
-        const size_t more = groups[group].size() - i;
-        rows.push_back({{absl::StrCat("and ", more, " more that ",
-                                      kGroupNames[group], " earlier"),
-                         Tone::kDim}});
-        break;
-      }
-      const Session& session = *groups[group][i];
-      rows.push_back(SessionRow(
-          session,
-          {Age(session, now), group == kWaiting ? Tone::kBold : Tone::kPlain}));
+                         const Terminal& terminal, std::string_view selected) {
+  ShownIds ids;
+  for (const Session* session : groups | std::views::join) {
+    ids.Add(session->status().session_id());
+  }
+  std::vector<Row> rows;
+  const auto add = [&rows](Row row, bool has_cursor = false) {
+    row.insert(row.begin(),
+               {std::string(has_cursor ? kCursor : ""), Tone::kBold});
+    rows.push_back(std::move(row));
+  };
+  add(SessionHeadings("FOR"));
+  for (int group = 0; group < kGroupCount; ++group) {
+    const size_t shown = ShownCount(groups, group);
+    for (const Session* session : groups[group] | std::views::take(shown)) {
+      add(SessionRow(*session,
+                     {Age(*session, now),
+                      group == kWaiting ? Tone::kBold : Tone::kPlain},
+                     ids),
+          !selected.empty() && KeyOf(*session) == selected);
+      // On a line of its own, where a long command pushes nothing aside.
+      if (!session->detail().empty()) add({{}, {}, {"↳ " + session->detail()}});
+    }
+    if (const size_t more = groups[group].size() - shown; more > 0) {
+      add({{absl::StrCat("and ", more, " more that ", kGroupNames[group],
+                         " earlier"),
+            Tone::kDim}});
     }
   }
   DropEmptyColumns(rows);
@@ -283,12 +303,45 @@ std::string BackgroundNote(const Session& session) {
   return absl::StrCat(", ", tasks, " background task", tasks == 1 ? "" : "s");
 }
 
-Row SessionHeadings(std::string_view time) {
-  return Headings({"STATE", time, "WHY", "PROJECT", "TOOL", "OWNER",
-                   "ENVIRONMENT", "SESSION"});
+void ShownIds::Add(std::string_view id) {
+  std::string_view& only = only_.try_emplace(ShortId(id), id).first->second;
+  if (only != id) only = "";
 }
 
-Row SessionRow(const Session& session, const Cell& time) {
+std::string ShownIds::Of(std::string_view id) const {
+  const auto found = only_.find(ShortId(id));
+  return std::string(found != only_.end() && found->second == id ? found->first
+                                                                 : id);
+}
+
+std::string KeyOf(const Session& session) {
+  return absl::StrCat(session.tenant(), "/", session.environment(), " ",
+                      session.status().session_id());
+}
+
+std::vector<const Session*> ShownSessions(const v1::Overview& overview,
+                                          absl::Time now) {
+  const Groups groups = GroupSessions(overview, now);
+  std::vector<const Session*> shown;
+  for (int group = 0; group < kGroupCount; ++group) {
+    std::ranges::copy(
+        groups[group] | std::views::take(ShownCount(groups, group)),
+        std::back_inserter(shown));
+  }
+  return shown;
+}
+
+const Session* LongestWait(const v1::Overview& overview) {
+  const Groups groups = GroupSessions(overview, absl::InfiniteFuture());
+  return groups[kWaiting].empty() ? nullptr : groups[kWaiting].front();
+}
+
+Row SessionHeadings(std::string_view time) {
+  return Headings({"STATE", time, "WHY", "PROJECT", "LABEL", "BRANCH", "TOOL",
+                   "OWNER", "ENVIRONMENT", "SESSION"});
+}
+
+Row SessionRow(const Session& session, const Cell& time, const ShownIds& ids) {
   const Cell why = Why(session);
   return {
       {StateName(session), why.tone},
@@ -296,15 +349,17 @@ Row SessionRow(const Session& session, const Cell& time) {
       {why.text},
       {Shorten(ProjectName(session), kCellColumns),
        GroupOf(session) == kWaiting ? Tone::kBold : Tone::kPlain},
+      {Shorten(session.label(), kCellColumns)},
+      {Shorten(session.branch(), kCellColumns)},
       {Shorten(session.status().tool(), kCellColumns)},
       {Shorten(session.owner(), kCellColumns)},
       {absl::StrCat(session.tenant(), "/", session.environment())},
-      {session.status().session_id(), Tone::kDim},
+      {ids.Of(session.status().session_id()), Tone::kDim},
   };
 }
 
 std::string OverviewText(const v1::Overview& overview, absl::Time now,
-                         const Terminal& terminal) {
+                         const Terminal& terminal, std::string_view selected) {
   const Groups groups = GroupSessions(overview, now);
   const std::string trouble = TroubleTally(overview, now);
   const size_t waiting = groups[kWaiting].size();
@@ -322,7 +377,7 @@ std::string OverviewText(const v1::Overview& overview, absl::Time now,
           : terminal.Paint("Trouble: " + trouble + ".", Tone::kBad) + "\n",
       "\n",
       none ? "No agent has reported yet. See `erun-status hooks --help`.\n"
-           : SessionTable(groups, now, terminal),
+           : SessionTable(groups, now, terminal, selected),
       "\n", EnvironmentTable(overview, now, terminal));
 }
 
@@ -331,9 +386,11 @@ std::string StatusLine(const v1::Overview& overview, absl::Time now) {
   std::vector<std::string> parts;
   if (!groups[kWaiting].empty()) {
     const Session& longest = *groups[kWaiting].front();
-    const std::string name = longest.project().empty()
-                                 ? longest.status().session_id()
-                                 : ProjectName(longest);
+    const std::string name =
+        !longest.label().empty() ? longest.label()
+        : longest.project().empty()
+            ? std::string(ShortId(longest.status().session_id()))
+            : ProjectName(longest);
     parts.push_back(absl::StrCat(Count(groups, kWaiting), " (",
                                  Shorten(name, 16), " ", Age(longest, now),
                                  ")"));

@@ -22,6 +22,16 @@ std::string Frame(const std::string& page, const Terminal& terminal) {
   // The cursor has the last row.
   if (terminal.rows > 2 && lines.size() >= terminal.rows) {
     const size_t hidden = lines.size() - (terminal.rows - 2);
+    // It scrolls under the first two lines, to keep the selected row in view.
+    const auto cursor =
+        std::ranges::find_if(lines, [&](const std::string& line) {
+          return line.starts_with(terminal.Paint(kCursor, Tone::kBold));
+        });
+    const auto below =
+        cursor - lines.begin() + 4 - static_cast<ptrdiff_t>(terminal.rows);
+    if (cursor != lines.end() && below > 0 && terminal.rows > 5) {
+      lines.erase(lines.begin() + 2, lines.begin() + 2 + below);
+    }
     lines.resize(terminal.rows - 2);
     lines.push_back(
         terminal.Paint(absl::StrCat(hidden, " more lines"), Tone::kDim));

@@ -12,8 +12,7 @@
 namespace erun::status::cli {
 
 // Keeps a page on the whole terminal. It draws it again each second, for the
-// clock and the window's size. It changes no mode of the terminal, so there is
-// nothing to restore when Ctrl-C ends the program.
+// clock and the window's size. It changes no mode of the terminal.
 class Screen {
  public:
   using Page = std::function<std::string(const Terminal&)>;

@@ -23,6 +23,9 @@ std::string InertJson(std::string_view json);
 // Says on stderr something that does not stop the command.
 void Warn(std::string_view message);
 
+// Starts the row that the keyboard has selected.
+inline constexpr std::string_view kCursor = "›";
+
 enum class Tone : uint8_t { kPlain, kBold, kDim, kGood, kBusy, kWarn, kBad };
 
 // What the output goes to. The default is a file: no colour and no edges.

@@ -113,13 +113,17 @@ struct Found {
 };
 
 // Reads the words after the program. Returns whether they name a tool.
-bool ReadArguments(const std::vector<Token>& words, size_t at, Found& found) {
+bool ReadArguments(const std::vector<Token>& words, size_t at,
+                   std::string_view dialect, Found& found) {
   HookCall& call = found.call;
   for (; at < words.size(); ++at) {
     const std::string& word = words[at].text;
     const std::string flag = word.substr(0, word.find('='));
-    if (call.tool.empty() && FindAgent(word) != nullptr) {
+    if (call.tool.empty() && (FindAgent(word) != nullptr || word == dialect)) {
       call.tool = word;
+      found.arguments.push_back(words[at]);
+    } else if (word == "--details") {
+      call.details = true;
       found.arguments.push_back(words[at]);
     } else if (IsOneOf(flag, {"--tenant", "--environment"})) {
       std::string& value =
@@ -135,7 +139,8 @@ bool ReadArguments(const std::vector<Token>& words, size_t at, Found& found) {
   return !call.tool.empty();
 }
 
-std::optional<Found> Find(const std::vector<Step>& steps, int shells_left = 3) {
+std::optional<Found> Find(const std::vector<Step>& steps,
+                          std::string_view dialect, int shells_left = 3) {
   for (size_t step = 0; step < steps.size(); ++step) {
     const std::vector<Token>& words = steps[step].words;
     const size_t first =
@@ -147,7 +152,8 @@ std::optional<Found> Find(const std::vector<Step>& steps, int shells_left = 3) {
       if (at > first && shells_left > 0 &&
           words[at - 1].text.starts_with('-') &&
           words[at - 1].text.ends_with('c')) {
-        if (std::optional<Found> inner = Find(Split(word), shells_left - 1)) {
+        if (std::optional<Found> inner =
+                Find(Split(word), dialect, shells_left - 1)) {
           inner->wrapped = inner->quoted = true;
           return inner;
         }
@@ -166,7 +172,7 @@ std::optional<Found> Find(const std::vector<Step>& steps, int shells_left = 3) {
                      .step = step,
                      .program = words[at],
                      .wrapped = at > first};
-      if (ReadArguments(words, at + 1, found)) return found;
+      if (ReadArguments(words, at + 1, dialect, found)) return found;
     }
   }
   return std::nullopt;
@@ -180,7 +186,7 @@ std::string ArgumentsOf(const HookCall& call) {
   if (!call.target.environment.empty()) {
     words += " --environment " + ShellWord(call.target.environment);
   }
-  return words;
+  return call.details ? words + " --details" : words;
 }
 
 // Whether a step may be a branch, a body or a substitution, which cannot be
@@ -239,23 +245,28 @@ std::optional<std::string> Cut(std::string command,
 
 }  // namespace
 
-std::string CommandFor(const HookCall& call) {
+std::string CommandFor(const HookCall& call, bool has_shell) {
   return absl::StrCat(ShellWord(call.program), ArgumentsOf(call),
-                      " >/dev/null 2>&1 || true");
+                      has_shell ? " >/dev/null 2>&1 || true" : "");
 }
 
-std::optional<HookCall> FindCall(std::string_view command) {
-  std::optional<Found> found = Find(Split(command));
+std::string_view DialectOf(const Agent& agent) {
+  return agent.settings.form == HookForm::kPlugin ? kAnyAgent.name : agent.name;
+}
+
+std::optional<HookCall> FindCall(std::string_view command,
+                                 std::string_view dialect) {
+  std::optional<Found> found = Find(Split(command), dialect);
   return found ? std::optional(std::move(found->call)) : std::nullopt;
 }
 
 std::optional<std::string> WithCall(std::string_view command,
                                     const HookCall& call) {
-  const std::optional<Found> found = Find(Split(command));
+  const std::optional<Found> found = Find(Split(command), call.tool);
   if (!found || (found->quoted && found->call != call)) return std::nullopt;
   std::string result(command);
   const Token& program = found->program;
-  if (found->call.tool != call.tool || found->call.target != call.target) {
+  if (ArgumentsOf(found->call) != ArgumentsOf(call)) {
     for (const Token& word : found->arguments | std::views::reverse) {
       const size_t begin = result.find_last_not_of(" \t", word.begin - 1) + 1;
       result.erase(begin, word.end - begin);
@@ -269,11 +280,12 @@ std::optional<std::string> WithCall(std::string_view command,
   return result;
 }
 
-std::optional<std::string> WithoutCalls(std::string_view command) {
+std::optional<std::string> WithoutCalls(std::string_view command,
+                                        std::string_view dialect) {
   std::optional<std::string> rest(command);
   while (rest) {
     const std::vector<Step> steps = Split(*rest);
-    const std::optional<Found> found = Find(steps);
+    const std::optional<Found> found = Find(steps, dialect);
     if (!found) break;
     rest = Cut(*std::move(rest), steps, *found);
   }

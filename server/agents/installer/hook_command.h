@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "server/agents/agent.h"
 #include "server/base/target.h"
 
 namespace erun::status::agents {
@@ -18,20 +19,28 @@ struct HookCall {
   std::string program;  // Unquoted. A `~` or a variable is not expanded.
   std::string tool;
   Target target;  // An empty part is left to the tool's variables.
+  bool details = false;
 };
 
-// Returns a command that makes the call, and can never fail the tool.
-std::string CommandFor(const HookCall& call);
+// Returns a command that makes the call, and can never fail a tool that
+// runs it with a shell.
+std::string CommandFor(const HookCall& call, bool has_shell = true);
+
+// Returns the hook's first argument for a tool.
+std::string_view DialectOf(const Agent& agent);
 
 // Returns the first call that `command` makes. A mention of the hook is none.
-std::optional<HookCall> FindCall(std::string_view command);
+// So is a call of `event`, which a person wrote, unless that is the `dialect`.
+std::optional<HookCall> FindCall(std::string_view command,
+                                 std::string_view dialect = "");
 
 // These two return nothing if they cannot be sure to leave the rest of
 // `command` doing what it did. Without its calls, a command that was all ours
 // is empty.
 std::optional<std::string> WithCall(std::string_view command,
                                     const HookCall& call);
-std::optional<std::string> WithoutCalls(std::string_view command);
+std::optional<std::string> WithoutCalls(std::string_view command,
+                                        std::string_view dialect = "");
 
 }  // namespace erun::status::agents
 

@@ -1,7 +1,7 @@
 #include "server/agents/installer/installer.h"
 
 #include <algorithm>
-#include <memory>
+#include <filesystem>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -9,15 +9,15 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "server/agents/installer/hook_command.h"
-#include "server/agents/installer/hook_file.h"
+#include "server/agents/installer/hook_files.h"
 #include "server/agents/installer/hook_program.h"
 #include "server/agents/installer/settings_file.h"
 #include "server/agents/installer/tool_version.h"
 #include "server/base/attempt.h"
 #include "server/base/errors.h"
-#include "server/base/file.h"
 #include "server/base/shell_word.h"
 #include "server/home/paths.h"
+#include "server/observe/child.h"
 
 namespace erun::status::agents {
 namespace {
@@ -37,30 +37,32 @@ bool IsTooNew(std::string_view event, const SettingsForm& form,
 // The events that we listen to, as far as this version of the tool allows.
 std::vector<std::string_view> EventsOf(const Agent& agent,
                                        std::string_view version) {
+  if (agent.settings.form == HookForm::kPlugin) return {kEveryEvent};
   std::vector<std::string_view> events;
   for (const Mapping& row : agent.mappings) {
     if (!IsTooNew(row.event, agent.settings, version)) {
-      AddOnce(events, row.event);
+      AddOnce(events, row.hook.empty() ? row.event : row.hook);
     }
   }
   return events;
 }
 
-// One command's work on one file. Its methods throw StoreError.
+// One command's work on one tool's files. Its methods throw StoreError.
 class Installer {
  public:
-  Installer(const Agent& agent, const HookOptions& options,
-            std::unique_ptr<HookFile> file, HookReport report)
+  Installer(const Agent& agent, const HookOptions& options, HookFiles& files,
+            HookReport report)
       : agent_(agent),
         options_(options),
-        file_(std::move(file)),
+        files_(files),
         report_(std::move(report)) {}
 
   // A hook is changed where it stands, and only if it must be, since its place
   // and its text are what the user has consented to.
   void Install(const std::string& program) {
-    const HookCall wanted = {program, std::string(agent_.name),
-                             options_.target};
+    const HookCall wanted = {program, std::string(DialectOf(agent_)),
+                             options_.target, options_.details};
+    files_.Renew();
     const std::vector<OurHook> ours = Ours();
     for (const OurHook& our : ours | std::views::reverse) {
       if (IsTooNew(our.hook.event, agent_.settings, report_.tool_version) ||
@@ -77,7 +79,7 @@ class Installer {
       }
     }
     for (const std::string_view event : Missing()) {
-      file_->Add(event, CommandFor(wanted));
+      files_.Add(event, CommandFor(wanted, agent_.settings.has_shell));
     }
     if (NamesVersion(program)) {
       Note("versioned-path", program,
@@ -92,22 +94,28 @@ class Installer {
     for (const OurHook& our : ours | std::views::reverse) TakeOut(our.hook);
   }
 
-  // Runs `edit`, and saves what it did. `stored` is the file's text.
-  void Edit(const std::string& stored, absl::FunctionRef<void()> edit) {
-    const std::string text = file_->text();
-    const std::vector<Hook> hooks = file_->Hooks();
+  // Runs `edit`, and saves what it did.
+  void Edit(absl::FunctionRef<void()> edit) {
+    const std::vector<Hook> hooks = files_.Hooks();
     edit();
-    report_.changed = file_->text() != text;
+    report_.changed = files_.IsChanged();
     NoteLostConsent(hooks);
-    if (report_.changed && !options_.dry_run) {
-      Rewrite(report_.path, stored, file_->text());
-    }
+    if (!options_.dry_run) files_.Save();
   }
 
   void Diagnose() {
     const std::vector<OurHook> ours = Ours();
-    report_.problems = FindProblems(agent_, *file_, ours, report_.tool_version);
+    report_.problems = FindProblems(agent_, files_, ours, report_.tool_version);
     for (const OurHook& our : ours) NoteTarget(our.call.target);
+    const SettingsForm& form = agent_.settings;
+    if (form.from_docs_only) {
+      Note("docs-only", "The hooks of ", form.title,
+           " follow its docs, and were never seen to fire.");
+    } else if (IsOlder(report_.tool_version, form.tried_version)) {
+      Note("older-than-tried", form.title, " ", report_.tool_version,
+           " may lack some of our events. They were seen from ",
+           form.tried_version, ".");
+    }
   }
 
   HookReport Finish() && {
@@ -115,7 +123,7 @@ class Installer {
       AddOnce(report_.commands, std::move(our.hook.command));
     }
     report_.missing = Missing();
-    report_.text = file_->text();
+    report_.text = files_.Text();
     return std::move(report_);
   }
 
@@ -127,8 +135,8 @@ class Installer {
 
   std::vector<OurHook> Ours() const {
     std::vector<OurHook> ours;
-    for (Hook& hook : file_->Hooks()) {
-      std::optional<HookCall> call = FindCall(hook.command);
+    for (Hook& hook : files_.Hooks()) {
+      std::optional<HookCall> call = FindCall(hook.command, DialectOf(agent_));
       if (call) ours.push_back({std::move(hook), *std::move(call)});
     }
     return ours;
@@ -152,24 +160,31 @@ class Installer {
   }
 
   void TakeOut(const Hook& hook) {
-    const std::optional<std::string> rest = WithoutCalls(hook.command);
-    rest == "" ? file_->Remove(hook) : Change(hook, rest, "removed");
+    const std::optional<std::string> rest =
+        WithoutCalls(hook.command, DialectOf(agent_));
+    rest == "" && !hook.is_frozen ? files_.Remove(hook)
+                                  : Change(hook, rest, "removed");
   }
 
   void Change(const Hook& hook, const std::optional<std::string>& command,
               std::string_view verb) {
-    if (command && hook.is_text) return file_->SetCommand(hook, *command);
+    if (hook.is_frozen) {
+      return Note("left-alone", report_.path,
+                  " has been edited, so it was not ", verb,
+                  ". Delete it first, unless you want your edits.");
+    }
+    if (command && hook.is_text) return files_.SetCommand(hook, *command);
     Note("left-alone", "Our call is part of a command of yours, so it was not ",
          verb, ". Edit it in ", report_.path, ": ", hook.command);
   }
 
   // Names the user's own commands that have moved or changed since `before`.
   void NoteLostConsent(const std::vector<Hook>& before) {
-    if (agent_.settings.consent == Consent::kNone) return;
+    if (agent_.settings.consent != Consent::kCodexTrust) return;
     const auto identity = [](const Hook& hook) {
       return std::tie(hook.event, hook.group, hook.handler, hook.command);
     };
-    for (const Hook& hook : file_->Hooks()) {
+    for (const Hook& hook : files_.Hooks()) {
       if (WithoutCalls(hook.command) != "" &&
           std::ranges::find(before, identity(hook), identity) == before.end()) {
         Note("trust-again", agent_.settings.title, " skips this ", hook.event,
@@ -199,38 +214,43 @@ class Installer {
 
   const Agent& agent_;
   const HookOptions& options_;
-  const std::unique_ptr<HookFile> file_;
+  HookFiles& files_;
   HookReport report_;
 };
 
-// Reads the tool's file, and has `work` deal with it.
-absl::StatusOr<HookReport> Run(
-    const Agent& agent, const HookOptions& options, std::string version,
-    absl::FunctionRef<void(Installer&, const std::string& stored)> work) {
-  HookReport report = {.tool_version = std::move(version)};
-  const absl::StatusOr<std::string> stored = Attempt([&] {
-    report.path = PathOf(agent.settings.file);
-    return ReadFile(report.path).value_or("");
-  });
-  if (!stored.ok()) {
-    return Error(ErrorCode::kInvalidConfig, stored.status().message());
-  }
-  absl::StatusOr<std::unique_ptr<HookFile>> file =
-      HookFile::Parse(agent.settings, EventsOf(agent, ""), *stored);
-  if (!file.ok()) {
-    return Error(
-        ErrorCode::kInvalidConfig,
-        absl::StrCat("cannot parse ", report.path,
-                     ", so it is left as it is: ", file.status().message()));
-  }
-  Installer installer(agent, options, *std::move(file), std::move(report));
-  return Attempt([&] {
-    work(installer, *stored);
+// Reads the tool's files, and has `work` deal with them.
+absl::StatusOr<HookReport> Run(const Agent& agent, const HookOptions& options,
+                               std::string version, bool overridden_too,
+                               absl::FunctionRef<void(Installer&)> work) {
+  try {
+    HookFiles files(agent, EventsOf(agent, ""), overridden_too);
+    Installer installer(
+        agent, options, files,
+        {.path = files.path(), .tool_version = std::move(version)});
+    work(installer);
     return std::move(installer).Finish();
-  });
+  } catch (const StoreError& error) {
+    return error.kind() == StoreError::kMalformed
+               ? Error(ErrorCode::kInvalidConfig, error.what())
+               : ToStatus(error);
+  }
 }
 
 }  // namespace
+
+bool IsFound(const Agent& agent) {
+  if (!FindProgram(std::string(agent.name)).empty()) return true;
+  const SettingsForm& form = agent.settings;
+  const absl::StatusOr<bool> has_folder = Attempt([&] {
+    std::filesystem::path folder =
+        std::filesystem::path(PathOf(form.file)).parent_path();
+    if (form.is_own_file) folder = folder.parent_path();
+    if (!form.folder.path.empty()) folder = PathOf(form.folder);
+    std::error_code ignored;
+    return std::filesystem::is_directory(folder, ignored);
+  });
+  return has_folder.value_or(false);
+}
 
 absl::StatusOr<HookReport> InstallHooks(const Agent& agent,
                                         const HookOptions& options) {
@@ -242,25 +262,24 @@ absl::StatusOr<HookReport> InstallHooks(const Agent& agent,
   // Starting a tool is slow, so only if its version decides what is written.
   const bool ask = !agent.settings.late_events.empty();
   return Run(agent, options, ask ? AskVersion(agent.name) : "",
-             [&](Installer& installer, const std::string& stored) {
-               installer.Edit(stored, [&] { installer.Install(*program); });
+             /*overridden_too=*/false, [&](Installer& installer) {
+               installer.Edit([&] { installer.Install(*program); });
                installer.Diagnose();
              });
 }
 
 absl::StatusOr<HookReport> UninstallHooks(const Agent& agent,
                                           const HookOptions& options) {
-  return Run(agent, options, "",
-             [](Installer& installer, const std::string& stored) {
-               installer.Edit(stored, [&] { installer.Uninstall(); });
+  return Run(agent, options, "", /*overridden_too=*/true,
+             [](Installer& installer) {
+               installer.Edit([&] { installer.Uninstall(); });
              });
 }
 
 absl::StatusOr<HookReport> InspectHooks(const Agent& agent,
                                         const HookOptions& options) {
-  return Run(
-      agent, options, AskVersion(agent.name),
-      [](Installer& installer, const std::string&) { installer.Diagnose(); });
+  return Run(agent, options, AskVersion(agent.name), /*overridden_too=*/false,
+             [](Installer& installer) { installer.Diagnose(); });
 }
 
 }  // namespace erun::status::agents

@@ -21,6 +21,7 @@ struct HookOptions {
   // What the readers take when no environment is named, if that is known.
   std::optional<Target> default_target;
   bool dry_run = false;
+  bool details = false;  // Whether the hooks keep what a dialog asks about.
 };
 
 // The settings as they are after the call, or would be after a dry run.
@@ -34,6 +35,9 @@ struct HookReport {
   std::vector<Finding> problems;          // Each keeps some hook from firing.
   std::vector<Finding> notes;             // What else a person should know.
 };
+
+// Whether its program is on PATH, or it has a folder of settings.
+bool IsFound(const Agent& agent);
 
 // Each is INVALID_CONFIG, and writes nothing, if the file cannot be parsed.
 absl::StatusOr<HookReport> InstallHooks(const Agent& agent,

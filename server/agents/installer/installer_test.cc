@@ -99,12 +99,13 @@ TEST(HookFileTest, KeepsEveryCommentAndUndoesItsOwnEdits) {
       absl::StrAppend(&text, token, kGaps[random() % std::size(kGaps)]);
     }
     SCOPED_TRACE(text);
-    const auto file = HookFile::Parse(form, {}, text);
+    const auto file = ParseJsonHooks(form, form.form, {}, text);
     ASSERT_TRUE(file.ok()) << file.status();
     HookFile& hooks = **file;
     hooks.Add("Stop", "z");
     hooks.Add("End", "z");
-    ASSERT_TRUE(HookFile::Parse(form, {}, hooks.text()).ok()) << hooks.text();
+    ASSERT_TRUE(ParseJsonHooks(form, form.form, {}, hooks.text()).ok())
+        << hooks.text();
     for (size_t left = 4; left > 0; --left) {
       const std::vector<Hook> all = hooks.Hooks();
       ASSERT_EQ(all.size(), left) << hooks.text();
@@ -112,7 +113,8 @@ TEST(HookFileTest, KeepsEveryCommentAndUndoesItsOwnEdits) {
         EXPECT_EQ(hooks.text(), text);
       }
       hooks.Remove(left == 2 ? all[random() % 2] : all.back());
-      ASSERT_TRUE(HookFile::Parse(form, {}, hooks.text()).ok()) << hooks.text();
+      ASSERT_TRUE(ParseJsonHooks(form, form.form, {}, hooks.text()).ok())
+          << hooks.text();
       EXPECT_EQ(CountComments(hooks.text()), CountComments(text))
           << hooks.text();
     }

@@ -18,9 +18,11 @@
 #include "server/agents/installer/setting_values.h"
 #include "server/agents/installer/settings_file.h"
 #include "server/agents/installer/tool_version.h"
+#include "server/base/attempt.h"
 #include "server/base/file.h"
 #include "server/base/text.h"
 #include "server/base/variable.h"
+#include "server/home/json.h"
 
 namespace erun::status::agents {
 namespace {
@@ -47,11 +49,11 @@ class Inspector {
   Inspector(const Agent& agent, const std::vector<OurHook>& ours)
       : agent_(agent), form_(agent.settings), ours_(ours) {}
 
-  std::vector<Finding> Inspect(const HookFile& file,
+  std::vector<Finding> Inspect(const HookFiles& files,
                                std::string_view version) && {
-    if (const std::string flaw = file.Flaw(); !flaw.empty()) {
-      Add("unreadable", form_.title, " cannot read ", PathOf(form_.file), ": ",
-          flaw, ".");
+    if (const std::string flaw = files.Flaw(); !flaw.empty()) {
+      Add("unreadable", form_.title, " cannot read ", files.path(), ": ", flaw,
+          ".");
     }
     CheckVersion(version);
     ReadLayers();
@@ -173,7 +175,7 @@ class Inspector {
   }
 
   Cause OfCall(const HookCall& call) const {
-    if (call.tool != agent_.name) {
+    if (call.tool != DialectOf(agent_)) {
       return Finding{
           "misconfigured",
           absl::StrCat("the command is for ", call.tool, ". ", InstallAgain())};
@@ -204,7 +206,7 @@ class Inspector {
                        key == "if" ? "condition " : "matcher ", Quote(filter),
                        ". Move it to a group that has none.")};
     }
-    if (hook.Option("type") != "command") {
+    if (hook.options.contains("type") && hook.Option("type") != "command") {
       return Finding{"misconfigured", R"(our hook's "type" is not "command".)"};
     }
     if (hook.Option("async") == "true") {
@@ -238,6 +240,13 @@ class Inspector {
     const auto config =
         std::ranges::find(layers_, PathOf(form_.consent_file), &Settings::path);
     if (config == layers_.end()) return std::nullopt;  // It is unreadable.
+    if (form_.consent == Consent::kHermesList) {
+      if (IsOnHermesList(hook, *config)) return std::nullopt;
+      return Finding{
+          "untrusted",
+          absl::StrCat("our hook is not allowed yet, so ", form_.title,
+                       " skips it. Allow it when you are asked.")};
+    }
     switch (CodexTrustOf(hook, form_.file, config->values)) {
       case Trust::kDisabled:
         return Finding{
@@ -255,6 +264,25 @@ class Inspector {
     return std::nullopt;
   }
 
+  bool IsOnHermesList(const Hook& hook, const Settings& list) const {
+    const auto is_on = [](std::string_view value) {
+      bool on = false;
+      return absl::SimpleAtob(value, &on) && on;
+    };
+    const auto* always = layers_.front().Find("hooks_auto_accept");
+    if (is_on(Variable("HERMES_ACCEPT_HOOKS")) ||
+        (always != nullptr && std::ranges::any_of(*always, is_on))) {
+      return true;
+    }
+    const auto* approvals = list.Find("approvals");
+    return approvals != nullptr &&
+           std::ranges::any_of(*approvals, [&](const std::string& text) {
+             const auto approval = Attempt([&] { return JsonObject(text); });
+             return approval.ok() && approval->Text("event") == hook.event &&
+                    approval->Text("command") == hook.command;
+           });
+  }
+
   const Agent& agent_;
   const SettingsForm& form_;
   const std::vector<OurHook>& ours_;
@@ -264,10 +292,10 @@ class Inspector {
 
 }  // namespace
 
-std::vector<Finding> FindProblems(const Agent& agent, const HookFile& file,
+std::vector<Finding> FindProblems(const Agent& agent, const HookFiles& files,
                                   const std::vector<OurHook>& ours,
                                   std::string_view version) {
-  return Inspector(agent, ours).Inspect(file, version);
+  return Inspector(agent, ours).Inspect(files, version);
 }
 
 }  // namespace erun::status::agents

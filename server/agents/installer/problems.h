@@ -8,7 +8,7 @@
 
 #include "server/agents/agent.h"
 #include "server/agents/installer/hook_command.h"
-#include "server/agents/installer/hook_file.h"
+#include "server/agents/installer/hook_files.h"
 
 namespace erun::status::agents {
 
@@ -26,7 +26,7 @@ struct OurHook {
 
 // Reads the tool's other settings, as they apply in the current folder.
 // `version` is empty if it is unknown. Throws StoreError if there is no home.
-std::vector<Finding> FindProblems(const Agent& agent, const HookFile& file,
+std::vector<Finding> FindProblems(const Agent& agent, const HookFiles& files,
                                   const std::vector<OurHook>& ours,
                                   std::string_view version);
 

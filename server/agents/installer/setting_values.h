@@ -16,11 +16,10 @@ namespace erun::status::agents {
 using SettingKey = std::vector<std::string>;
 using SettingValues = std::map<SettingKey, std::vector<std::string>>;
 
-// Reads TOML if the file's name says so, and else JSON. A missing file is
-// empty.
+// Reads TOML or YAML if the file's name says so, and else JSON. A missing file
+// is empty.
 absl::StatusOr<SettingValues> ReadSettingValues(const std::string& path);
 
-// It reads all valid TOML, but does not find every mistake.
 absl::StatusOr<SettingValues> ParseToml(std::string_view text);
 
 }  // namespace erun::status::agents

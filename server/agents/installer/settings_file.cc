@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "server/base/file.h"
 #include "server/base/store_error.h"
 #include "server/base/variable.h"
@@ -59,6 +60,10 @@ std::string PathOf(const Place& place) {
     const fs::path moved = fs::absolute(Variable(place.variable), ignored);
     return place.under_variable.empty() ? moved : moved / place.under_variable;
   }
+  if (std::string_view rest = place.path;
+      absl::ConsumePrefix(&rest, "~/.config/")) {
+    return absl::StrCat(ConfigHome(), "/", rest);
+  }
   return place.path.starts_with('~')
              ? absl::StrCat(HomeFolder(), place.path.substr(1))
              : std::string(place.path);
@@ -99,14 +104,14 @@ std::vector<fs::path> LinkChain(fs::path path) {
 }
 
 void Rewrite(const std::string& path, const std::string& before,
-             const std::string& after) {
+             const std::string& after, unsigned new_file_mode) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a plain error.
   std::error_code ignored;        // open() reports the same failures.
   const fs::path real = LinkChain(path).back();
   const bool is_new = !fs::exists(real, ignored);
   fs::create_directories(real.parent_path(), ignored);
   const Descriptor file(
-      open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+      open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, new_file_mode));
   if (!file) ThrowErrno("write", path);
   flock(file.get(), LOCK_EX);  // Against another installer. No tool takes it.
   const std::string now = ReadFile(path).value_or("");

@@ -25,7 +25,7 @@ std::vector<std::filesystem::path> LinkChain(std::filesystem::path path);
 // as only that keeps all of a file's identity: its links, mounts, owner, mode
 // and attributes. The text must be of a kind that may end in spaces.
 void Rewrite(const std::string& path, const std::string& before,
-             const std::string& after);
+             const std::string& after, unsigned new_file_mode = 0600);
 
 }  // namespace erun::status::agents
 

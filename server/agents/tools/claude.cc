@@ -47,31 +47,12 @@ constexpr Borrower kBorrowers[] = {
     {"grok", "GROK_HOOK_EVENT"},
 };
 
-std::vector<Task> BackgroundTasks(const JsonObject& payload) {
-  std::vector<Task> tasks;
-  for (const JsonObject& task : payload.Objects("background_tasks")) {
-    const std::string_view status = task.Text("status");
-    if (status == "completed" || status == "failed" || status == "killed") {
-      continue;
-    }
-    const std::string_view type = task.Text("type");
-    const std::string_view kind = type == "subagent" ? kSubagentTask
-                                  : type == "shell" || type == "monitor"
-                                      ? kShellTask
-                                      : kOtherTask;
-    tasks.push_back({std::string(kind), ShortString(task, "id")});
-  }
-  return tasks;
-}
-
-void ReadMore(const JsonObject& payload, AgentEvent& event) {
-  // Cursor runs these hooks too, but too few of them to tell its state.
-  if (!payload.Text("cursor_version").empty()) event.kind = kNone;
-  if (payload.Text("hook_event_name").starts_with("Elicitation")) {
-    event.call.id = "elicitation " + ShortString(payload, "mcp_server_name");
-  }
-  if (payload.TypeOf("background_tasks") != JsonObject::Type::kNull) {
-    event.tasks = BackgroundTasks(payload);
+void ReadMore(const JsonObject& json, Payload& payload) {
+  // Cursor runs these hooks too, and has its own.
+  if (!json.Text("cursor_version").empty()) payload.event.kind = kNone;
+  if (json.Text("hook_event_name").starts_with("Elicitation")) {
+    payload.event.call.id =
+        "elicitation " + ShortString(json, "mcp_server_name");
   }
 }
 
@@ -151,7 +132,7 @@ constexpr LateEvent kLateEvents[] = {
 extern constexpr Agent kClaude = {
     .name = "claude",
     .mappings = kMappings,
-    .turn_field = "prompt_id",
+    .fields = {.turn = "prompt_id"},
     .read_more = ReadMore,
     .own_file = StatusFile,
     .read_own_file = ReadStatusFile,

@@ -136,10 +136,11 @@ constexpr std::string_view kWithoutMatcher[] = {"UserPromptSubmit", "Stop",
 extern constexpr Agent kCodex = {
     .name = "codex",
     .mappings = kMappings,
-    .turn_field = "turn_id",
+    .fields = {.turn = "turn_id"},
     .own_file = [](const AgentProcess& process) { return process.transcript; },
     .read_own_file = ReadTranscript,
     .activity_kind = "codex",
+    .has_daemon = true,
     .no_daemon_flag = "--no-daemon",
     .settings = {
         .title = "Codex",

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/agents/payload.h"
 #include "server/agents/tools/tools.h"
 #include "server/home/file_lock.h"
 
@@ -33,14 +34,15 @@ int64_t DigestOfCommand(const JsonObject& json, std::string_view key) {
   return input.Text("command").empty() ? 0 : Digest(input.Text("command"));
 }
 
-void ReadMore(const JsonObject& payload, AgentEvent& event) {
+void ReadMore(const JsonObject& json, Payload& payload) {
+  AgentEvent& event = payload.event;
   if (const int64_t digest = DigestOfCommand(
-          payload, event.kind == kPermission ? "details" : "tool_input")) {
+          json, event.kind == kPermission ? "details" : "tool_input")) {
     event.call.input_digest = digest;
   }
   if (event.kind != kToolEnd || event.call.tool != "run_shell_command") return;
   const JsonObject response =
-      payload.Object("tool_response").value_or(JsonObject());
+      json.Object("tool_response").value_or(JsonObject());
   constexpr std::string_view kMoved = "Command moved to background (PID: ";
   const std::string_view shown = response.Text("returnDisplay");
   if (!shown.starts_with(kMoved)) return;
@@ -121,6 +123,7 @@ constexpr std::string_view kWithoutMatcher[] = {"BeforeAgent", "AfterAgent",
 extern constexpr Agent kGemini = {
     .name = "gemini",
     .mappings = kMappings,
+    .fields = {.text = "details.command|tool_input.questions.question"},
     .read_more = ReadMore,
     .own_file = Transcript,
     .read_own_file = ReadTranscript,

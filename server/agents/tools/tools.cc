@@ -5,10 +5,14 @@
 
 namespace erun::status::agents {
 
-extern const Agent kClaude, kCodex, kGemini;
+extern const Agent kClaude, kCodex, kGemini, kOpenCode, kKilo, kCopilot, kQwen,
+    kKimi, kPi, kHermes, kCline, kGoose, kDroid, kCodeBuddy, kCursor;
 
 std::span<const Agent* const> Agents() {
-  static constexpr const Agent* kAgents[] = {&kClaude, &kCodex, &kGemini};
+  static constexpr const Agent* kAgents[] = {
+      &kClaude,  &kCodex, &kGemini, &kOpenCode,  &kKilo,
+      &kCopilot, &kQwen,  &kKimi,   &kPi,        &kHermes,
+      &kCline,   &kGoose, &kDroid,  &kCodeBuddy, &kCursor};
   return kAgents;
 }
 
@@ -17,6 +21,10 @@ const Agent* FindAgent(std::string_view name) {
     if (agent->name == name) return agent;
   }
   return nullptr;
+}
+
+const Agent* FindDialect(std::string_view name) {
+  return name == kAnyAgent.name ? &kAnyAgent : FindAgent(name);
 }
 
 }  // namespace erun::status::agents

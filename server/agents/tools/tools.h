@@ -14,6 +14,12 @@ std::span<const Agent* const> Agents();
 // Returns null if no tool has this name.
 const Agent* FindAgent(std::string_view name);
 
+// Our own vocabulary, for any other agent and for our plugins.
+extern const Agent kAnyAgent;
+
+// Returns what the hook's first argument names: a tool, that, or null.
+const Agent* FindDialect(std::string_view name);
+
 }  // namespace erun::status::agents
 
 #endif  // SERVER_AGENTS_TOOLS_TOOLS_H_

@@ -50,6 +50,8 @@ export class Filter {
 /** @param {Session} session */
 const termsOfSession = (session) => [
   session.project,
+  session.branch,
+  session.label,
   session.status.sessionId,
   session.status.tool,
   session.status.state,

@@ -5,7 +5,8 @@
  *   lastActivity?: string, exitCode?: number}} Status
  * @typedef {{tenant: string, environment: string, status: Status, waitReason?: string,
  *   project?: string, since?: string, backgroundTasks?: number, endReason?: string,
- *   stale?: boolean, owner?: string}} Session
+ *   stale?: boolean, owner?: string, branch?: string, label?: string, detail?: string,
+ *   terminal?: {multiplexer: string, socket?: string, pane?: string}}} Session
  * @typedef {{verdict: string, detail?: string, description?: string,
  *   diagnosedAt: string}} Deploy
  * @typedef {{tenant: string, name: string, type?: string, state: string, error?: string,

@@ -132,7 +132,9 @@ export function notifyOfNews(overview, leading) {
   for (const entry of news) {
     const [, session] = entry;
     const where = [session.status.tool, `${session.tenant}/${session.environment}`];
-    const title = `${nameOf(session)}: ${situationOf(session).label}`;
-    raise(title, where.filter(Boolean).join(" in "), tagOf(entry));
+    const which = session.label ?? session.branch;
+    const title = `${nameOf(session)}${which ? ` (${which})` : ""}: ${situationOf(session).label}`;
+    const lines = [session.detail, where.filter(Boolean).join(" in ")];
+    raise(title, lines.filter(Boolean).join("\n"), tagOf(entry));
   }
 }

@@ -6,7 +6,7 @@ import { groupOf, keyOfSession, sinceOf } from "./model.js";
 import { linkTo } from "./route.js";
 import { clock, putAge } from "./time.js";
 import { hasJustCrashed } from "./trouble.js";
-import { noteOf, situationOf } from "./words.js";
+import { noteOf, paneOf, shortId, situationOf } from "./words.js";
 
 /**
  * @typedef {import("./model.js").Session} Session
@@ -58,7 +58,9 @@ export function fillHeading(item, { session, title }) {
   put(slot("owner"), session.owner);
   put(slot("tool"), tool);
   put(slot("environment"), `${session.tenant}/${session.environment}`);
-  put(slot("id"), title === sessionId ? "" : sessionId);
+  put(slot("label"), session.label);
+  put(slot("branch"), session.branch);
+  put(slot("id"), title === shortId(sessionId) ? "" : shortId(sessionId));
 }
 
 /**
@@ -89,6 +91,9 @@ function fillRow(item, row) {
     const { tenant, environment: name, status } = session;
     putFacts(slot("facts"), [
       ["Project", session.project],
+      ["Branch", session.branch],
+      ["Label", session.label],
+      ["Terminal", paneOf(session)],
       ["Session", status.sessionId],
       ["Tool", status.tool],
       ["Owner", session.owner],

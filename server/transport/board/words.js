@@ -58,16 +58,33 @@ export function situationOf(session) {
 }
 
 /**
- * Says what the situation does not: why it ended, or what still runs.
+ * Says what the situation does not: why it ended, what it asks about, or what still runs.
  * @param {Session} session
  */
-export function noteOf({ status: { state, reason, exitCode }, backgroundTasks }) {
-  if (state !== "exited") return backgroundTasks ? count(backgroundTasks, "background task") : "";
+export function noteOf({ status: { state, reason, exitCode }, backgroundTasks, detail }) {
+  if (state !== "exited") {
+    const tasks = backgroundTasks ? count(backgroundTasks, "background task") : "";
+    return [detail, tasks].filter(Boolean).join("; ");
+  }
   const why =
     EXIT_REASONS.get(reason) ?? (/^\w+$/.test(reason) ? reason.replaceAll("_", " ") : reason);
   const code = exitCode ? `exited with code ${exitCode}` : "";
   return [...new Set([why, code])].filter(Boolean).join("; ");
 }
+
+/**
+ * Says where a session runs, if that is in a multiplexer.
+ * @param {Session} session
+ */
+export const paneOf = ({ terminal }) =>
+  terminal && `${terminal.multiplexer}, pane ${terminal.pane} of ${terminal.socket}`;
+
+/**
+ * Cuts a UUID at the end of an id to its first eight characters, as the CLI does.
+ * @param {string} id
+ */
+export const shortId = (id) =>
+  id.replace(/((?:^|_)[\da-f]{8})(?:-[\da-f]{4}){3}-[\da-f]{12}$/i, "$1");
 
 /**
  * Returns a function that names a session: by its project's folder, with as many of the folders
@@ -91,5 +108,5 @@ export function namer(sessions) {
     ]),
   );
   return (/** @type {Session} */ { project = "", status }) =>
-    names.get(project) || status.sessionId;
+    names.get(project) || shortId(status.sessionId);
 }

@@ -454,11 +454,61 @@ public struct Erun_Status_V1_SessionOverview: @unchecked Sendable {
     set {_uniqueStorage()._owner = newValue}
   }
 
+  /// The git branch of its worktree, as of its last event.
+  public var branch: String {
+    get {_storage._branch}
+    set {_uniqueStorage()._branch = newValue}
+  }
+
+  /// What `ERUN_STATUS_LABEL` was when the agent started.
+  public var label: String {
+    get {_storage._label}
+    set {_uniqueStorage()._label = newValue}
+  }
+
+  /// Where it runs, if that is in a terminal multiplexer.
+  public var terminal: Erun_Status_V1_Terminal {
+    get {_storage._terminal ?? Erun_Status_V1_Terminal()}
+    set {_uniqueStorage()._terminal = newValue}
+  }
+  /// Returns true if `terminal` has been explicitly set.
+  public var hasTerminal: Bool {_storage._terminal != nil}
+  /// Clears the value of `terminal`. Subsequent reads from it will return its default value.
+  public mutating func clearTerminal() {_uniqueStorage()._terminal = nil}
+
+  /// While it asks a permission or a question: the tool that it asks to use and,
+  /// if the hooks were installed with `--details`, the command or the question.
+  /// At most 200 bytes.
+  public var detail: String {
+    get {_storage._detail}
+    set {_uniqueStorage()._detail = newValue}
+  }
+
   public var unknownFields = SwiftProtobuf.UnknownStorage()
 
   public init() {}
 
   fileprivate var _storage = _StorageClass.defaultInstance
+}
+
+/// A pane of a terminal multiplexer, on the session's own machine.
+public struct Erun_Status_V1_Terminal: Sendable {
+  // SwiftProtobuf.Message conformance is added in an extension below. See the
+  // `Message` and `Message+*Additions` files in the SwiftProtobuf library for
+  // methods supported on all messages.
+
+  /// `tmux`, `zellij` or `screen`.
+  public var multiplexer: String = String()
+
+  /// The path of tmux's socket; for the others, the name of their session.
+  public var socket: String = String()
+
+  /// The pane's id, such as `%3`; for screen, the window's number.
+  public var pane: String = String()
+
+  public var unknownFields = SwiftProtobuf.UnknownStorage()
+
+  public init() {}
 }
 
 // MARK: - Code below here is support for the SwiftProtobuf runtime.
@@ -636,7 +686,7 @@ extension Erun_Status_V1_AISessionReport: SwiftProtobuf.Message, SwiftProtobuf._
 
 extension Erun_Status_V1_SessionOverview: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
   public static let protoMessageName: String = _protobuf_package + ".SessionOverview"
-  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}environment\0\u{1}status\0\u{3}wait_reason\0\u{1}project\0\u{1}since\0\u{3}background_tasks\0\u{3}end_reason\0\u{1}stale\0\u{1}owner\0")
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}tenant\0\u{1}environment\0\u{1}status\0\u{3}wait_reason\0\u{1}project\0\u{1}since\0\u{3}background_tasks\0\u{3}end_reason\0\u{1}stale\0\u{1}owner\0\u{1}branch\0\u{1}label\0\u{1}terminal\0\u{1}detail\0")
 
   fileprivate class _StorageClass {
     var _tenant: String = String()
@@ -649,6 +699,10 @@ extension Erun_Status_V1_SessionOverview: SwiftProtobuf.Message, SwiftProtobuf._
     var _endReason: Erun_Status_V1_EndReason = .unspecified
     var _stale: Bool = false
     var _owner: String = String()
+    var _branch: String = String()
+    var _label: String = String()
+    var _terminal: Erun_Status_V1_Terminal? = nil
+    var _detail: String = String()
 
       // This property is used as the initial default value for new instances of the type.
       // The type itself is protecting the reference to its storage via CoW semantics.
@@ -669,6 +723,10 @@ extension Erun_Status_V1_SessionOverview: SwiftProtobuf.Message, SwiftProtobuf._
       _endReason = source._endReason
       _stale = source._stale
       _owner = source._owner
+      _branch = source._branch
+      _label = source._label
+      _terminal = source._terminal
+      _detail = source._detail
     }
   }
 
@@ -697,6 +755,10 @@ extension Erun_Status_V1_SessionOverview: SwiftProtobuf.Message, SwiftProtobuf._
         case 8: try { try decoder.decodeSingularEnumField(value: &_storage._endReason) }()
         case 9: try { try decoder.decodeSingularBoolField(value: &_storage._stale) }()
         case 10: try { try decoder.decodeSingularStringField(value: &_storage._owner) }()
+        case 11: try { try decoder.decodeSingularStringField(value: &_storage._branch) }()
+        case 12: try { try decoder.decodeSingularStringField(value: &_storage._label) }()
+        case 13: try { try decoder.decodeSingularMessageField(value: &_storage._terminal) }()
+        case 14: try { try decoder.decodeSingularStringField(value: &_storage._detail) }()
         default: break
         }
       }
@@ -739,6 +801,18 @@ extension Erun_Status_V1_SessionOverview: SwiftProtobuf.Message, SwiftProtobuf._
       if !_storage._owner.isEmpty {
         try visitor.visitSingularStringField(value: _storage._owner, fieldNumber: 10)
       }
+      if !_storage._branch.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._branch, fieldNumber: 11)
+      }
+      if !_storage._label.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._label, fieldNumber: 12)
+      }
+      try { if let v = _storage._terminal {
+        try visitor.visitSingularMessageField(value: v, fieldNumber: 13)
+      } }()
+      if !_storage._detail.isEmpty {
+        try visitor.visitSingularStringField(value: _storage._detail, fieldNumber: 14)
+      }
     }
     try unknownFields.traverse(visitor: &visitor)
   }
@@ -758,10 +832,54 @@ extension Erun_Status_V1_SessionOverview: SwiftProtobuf.Message, SwiftProtobuf._
         if _storage._endReason != rhs_storage._endReason {return false}
         if _storage._stale != rhs_storage._stale {return false}
         if _storage._owner != rhs_storage._owner {return false}
+        if _storage._branch != rhs_storage._branch {return false}
+        if _storage._label != rhs_storage._label {return false}
+        if _storage._terminal != rhs_storage._terminal {return false}
+        if _storage._detail != rhs_storage._detail {return false}
         return true
       }
       if !storagesAreEqual {return false}
     }
+    if lhs.unknownFields != rhs.unknownFields {return false}
+    return true
+  }
+}
+
+extension Erun_Status_V1_Terminal: SwiftProtobuf.Message, SwiftProtobuf._MessageImplementationBase, SwiftProtobuf._ProtoNameProviding {
+  public static let protoMessageName: String = _protobuf_package + ".Terminal"
+  public static let _protobuf_nameMap = SwiftProtobuf._NameMap(bytecode: "\0\u{1}multiplexer\0\u{1}socket\0\u{1}pane\0")
+
+  public mutating func decodeMessage<D: SwiftProtobuf.Decoder>(decoder: inout D) throws {
+    while let fieldNumber = try decoder.nextFieldNumber() {
+      // The use of inline closures is to circumvent an issue where the compiler
+      // allocates stack space for every case branch when no optimizations are
+      // enabled. https://github.com/apple/swift-protobuf/issues/1034
+      switch fieldNumber {
+      case 1: try { try decoder.decodeSingularStringField(value: &self.multiplexer) }()
+      case 2: try { try decoder.decodeSingularStringField(value: &self.socket) }()
+      case 3: try { try decoder.decodeSingularStringField(value: &self.pane) }()
+      default: break
+      }
+    }
+  }
+
+  public func traverse<V: SwiftProtobuf.Visitor>(visitor: inout V) throws {
+    if !self.multiplexer.isEmpty {
+      try visitor.visitSingularStringField(value: self.multiplexer, fieldNumber: 1)
+    }
+    if !self.socket.isEmpty {
+      try visitor.visitSingularStringField(value: self.socket, fieldNumber: 2)
+    }
+    if !self.pane.isEmpty {
+      try visitor.visitSingularStringField(value: self.pane, fieldNumber: 3)
+    }
+    try unknownFields.traverse(visitor: &visitor)
+  }
+
+  public static func ==(lhs: Erun_Status_V1_Terminal, rhs: Erun_Status_V1_Terminal) -> Bool {
+    if lhs.multiplexer != rhs.multiplexer {return false}
+    if lhs.socket != rhs.socket {return false}
+    if lhs.pane != rhs.pane {return false}
     if lhs.unknownFields != rhs.unknownFields {return false}
     return true
   }

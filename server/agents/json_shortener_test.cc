@@ -1,4 +1,4 @@
-#include "client/hook/input.h"
+#include "server/agents/json_shortener.h"
 
 #include <gtest/gtest.h>
 

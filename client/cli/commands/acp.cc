@@ -1,0 +1,158 @@
+#include "client/cli/commands/acp.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "client/cli/child.h"
+#include "client/cli/relay.h"
+#include "server/agents/acp_observer.h"
+#include "server/agents/evidence.h"
+#include "server/agents/failure_log.h"
+#include "server/agents/run.h"
+#include "server/agents/tools/tools.h"
+#include "server/agents/tracker.h"
+#include "server/base/attempt.h"
+#include "server/home/paths.h"
+
+namespace erun::status::cli {
+namespace {
+
+using agents::AcpObserver;
+
+// Records what passes between an editor and its agent.
+class Recorder {
+ public:
+  Recorder(const Invocation& in, pid_t agent)
+      : tracker_(in.LocalTarget(),
+                 {.patience = std::chrono::milliseconds(700)}),
+        runner_(agents::FindHookRunner(agents::kAnyAgent, {.pid = agent})),
+        observer_(in.Has("--details"),
+                  std::bind_front(&Recorder::Record, this)) {
+    const std::string& program = in.List("COMMAND").front();
+    runner_.tool = program.substr(program.rfind('/') + 1);
+  }
+
+  void See(AcpObserver::Side from, std::string_view bytes) {
+    const absl::MutexLock lock(mutex_);
+    if (!stopped_) observer_.Add(from, bytes);
+  }
+
+  void Stop() {
+    const absl::MutexLock lock(mutex_);
+    stopped_ = true;
+  }
+
+ private:
+  // A failure must not disturb the stream.
+  void Record(agents::Payload payload) const {
+    agents::HookRunner runner = runner_;
+    // A tool that we know goes by the same name as with its hooks.
+    if (agents::FindAgent(runner.tool) == nullptr && !payload.tool.empty()) {
+      runner.tool = payload.tool;
+    }
+    const absl::Status status =
+        Attempt([&] { tracker_.Hear(std::move(payload), runner); });
+    if (!status.ok()) agents::LogFailure(status.message());
+  }
+
+  const agents::Tracker tracker_;
+  agents::HookRunner runner_;
+  absl::Mutex mutex_;
+  AcpObserver observer_ ABSL_GUARDED_BY(mutex_);
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+};
+
+// Returns the only descriptor of a standard stream, so that closing it ends it.
+Descriptor TakeOver(int standard) {
+  Descriptor taken(fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  dup2(Descriptor(open("/dev/null", O_RDWR)).get(), standard);
+  return taken;
+}
+
+// Throws StoreError, but only before the agent starts.
+ChildEnd RunBehindRelays(const Invocation& in) {
+  Pipe input = Pipe::Open(), output = Pipe::Open(), stop = Pipe::Open();
+  ActivityFolder(in.LocalTarget());  // Checks the names.
+  std::shared_ptr<Recorder> recorder;
+  std::thread outward;
+  const auto start_relays = [&](pid_t agent) {
+    input.out = Descriptor();
+    output.in = Descriptor();
+    recorder = std::make_shared<Recorder>(in, agent);
+    // Not joined, since it may be writing to a pipe that nobody reads any more.
+    std::thread(Relay, TakeOver(STDIN_FILENO), std::move(input.in), /*stop=*/-1,
+                std::bind_front(&Recorder::See, recorder, AcpObserver::kClient))
+        .detach();
+    outward = std::thread(
+        Relay, std::move(output.out), TakeOver(STDOUT_FILENO), stop.out.get(),
+        std::bind_front(&Recorder::See, recorder, AcpObserver::kAgent));
+  };
+  ChildEnd end = RunChild(in.List("COMMAND"), {.in = input.out.get(),
+                                               .out = output.in.get(),
+                                               .dies_with_us = true,
+                                               .on_start = start_relays});
+  if (!outward.joinable()) return end;
+  // An editor that does not read the agent's last words can still end us.
+  sigset_t none, blocked;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, &blocked);
+  stop.in = Descriptor();
+  outward.join();
+  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
+  recorder->Stop();
+  return end;
+}
+
+absl::Status Acp(Invocation& in) {
+  const agents::Run run(in.LocalTarget());
+  setenv(agents::kProxyVariable, std::to_string(getsid(0)).c_str(),
+         /*replace=*/1);
+  const absl::StatusOr<ChildEnd> end =
+      Attempt([&] { return RunBehindRelays(in); });
+  if (!end.ok()) return end.status();
+
+  // Whatever fails here, the exit status stays the agent's.
+  WarnBesideChild(end->not_started.message());
+  WarnBesideChild(Attempt([&] { run.EndHookedSessions(*end); }).message());
+  if (end->signal != 0) DieOf(end->signal);
+  in.exit_status = end->code;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Commands AcpCommands() {
+  return {
+      {.name = "acp",
+       .summary = "Run an Agent Client Protocol agent, and report its sessions",
+       .details = R"(
+Give this to your editor in place of the agent's own command. Every byte, signal
+and the exit status pass through. The agent needs no hooks.
+
+Example:
+  erun-status acp -- opencode acp)",
+       .flags = {{"--details", "",
+                  "Keep the command or the question that it asks about",
+                  Flag::kSwitch},
+                 {"COMMAND", "",
+                  "The agent's command and its arguments, after --",
+                  Flag::kList, true}},
+       .action = Acp,
+       .local_only = true},
+  };
+}
+
+}  // namespace erun::status::cli

@@ -1,0 +1,46 @@
+#ifndef CLIENT_CLI_LIVE_OVERVIEW_H_
+#define CLIENT_CLI_LIVE_OVERVIEW_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "client/cli/render/keyboard.h"
+#include "client/cli/render/screen.h"
+#include "client/cli/render/text.h"
+#include "erun/status/v1/service.pb.h"
+
+namespace erun::status::cli {
+
+// The overview on the whole terminal. The arrow keys select a session, which
+// stays selected as the rows move, and Enter goes to it.
+class LiveOverview {
+ public:
+  struct View {
+    Cell header;
+    std::shared_ptr<const v1::Overview> overview =
+        std::make_shared<const v1::Overview>();
+    absl::Duration skew;  // How far the server's clock is ahead.
+  };
+
+  LiveOverview();
+
+  void Show(View view);
+
+ private:
+  void Press(Keyboard::Key key);
+  void Draw() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  absl::Mutex mutex_;
+  View view_ ABSL_GUARDED_BY(mutex_);
+  std::string selected_ ABSL_GUARDED_BY(mutex_);  // A session's key.
+  Cell outcome_ ABSL_GUARDED_BY(mutex_);          // Of the last Enter.
+  Screen screen_;
+  Keyboard keyboard_;  // Last, so that it ends first.
+};
+
+}  // namespace erun::status::cli
+
+#endif  // CLIENT_CLI_LIVE_OVERVIEW_H_

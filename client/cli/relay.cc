@@ -1,0 +1,65 @@
+#include "client/cli/relay.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <optional>
+
+namespace erun::status::cli {
+namespace {
+
+// The other side may have made the descriptor non-blocking.
+bool WriteAll(int to, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t size = write(to, bytes.data(), bytes.size());
+    if (size >= 0) {
+      bytes.remove_prefix(size);
+    } else if (errno == EAGAIN || errno == EINTR) {
+      pollfd room = {to, POLLOUT};
+      poll(&room, 1, -1);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Pipe Pipe::Open() {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) ThrowErrno("open", "a pipe");
+  return {Descriptor(ends[1]), Descriptor(ends[0])};
+}
+
+void Relay(Descriptor from, Descriptor to, int stop,
+           const std::function<void(std::string_view)>& see) {
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+
+  char buffer[65536];
+  std::optional<int> left;  // Of what was there at the stop.
+  while (left.value_or(1) > 0) {
+    pollfd ready[] = {{from.get(), POLLIN}, {stop, POLLIN}};
+    if (poll(ready, 2, -1) < 0) continue;
+    if (!left && ready[1].revents != 0) {
+      ioctl(from.get(), FIONREAD, &left.emplace(0));
+      continue;
+    }
+    const ssize_t size = read(from.get(), buffer, sizeof buffer);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) continue;
+    if (size <= 0) return;
+    const std::string_view bytes(buffer, size);
+    see(bytes);
+    if (!WriteAll(to.get(), bytes)) return;
+    if (left) *left -= static_cast<int>(size);
+  }
+}
+
+}  // namespace erun::status::cli

@@ -1,0 +1,163 @@
+#include "client/cli/render/hooks_text.h"
+
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "server/agents/failure_log.h"
+#include "server/base/attempt.h"
+
+namespace erun::status::cli {
+namespace {
+
+using agents::Agent;
+using agents::Finding;
+using agents::HookReport;
+
+std::vector<JsonBuilder> ToJson(const std::vector<Finding>& findings) {
+  std::vector<JsonBuilder> objects;
+  objects.reserve(findings.size());
+  for (const auto& [code, message] : findings) {
+    objects.push_back(
+        JsonBuilder().String("code", code).String("message", message));
+  }
+  return objects;
+}
+
+// The start of every --json answer.
+JsonBuilder ToJson(const Agent& agent, const HookReport& report) {
+  return JsonBuilder()
+      .String("tool", agent.name)
+      .String("settings", report.path)
+      .Raw("installed", report.missing.empty() ? "true" : "false")
+      .String("command", report.commands.empty() ? "" : report.commands.front())
+      .String("toolVersion", report.tool_version)
+      .Objects("problems", ToJson(report.problems))
+      .Objects("notes", ToJson(report.notes));
+}
+
+Cell StateOf(const Agent& agent, const HookReport& report) {
+  if (!report.missing.empty()) {
+    return {
+        absl::StrCat(report.commands.empty()
+                         ? "not installed"
+                         : "missing for " + absl::StrJoin(report.missing, ", "),
+                     "; run `erun-status hooks install ", agent.name, "`"),
+        Tone::kWarn};
+  }
+  if (report.problems.empty()) return {"installed", Tone::kGood};
+  return {"installed, but some or all may not fire", Tone::kBad};
+}
+
+}  // namespace
+
+JsonBuilder EditJson(const ToolHooks& hooks) {
+  return ToJson(hooks.agent, hooks.report)
+      .Raw("changed", hooks.report.changed ? "true" : "false");
+}
+
+std::string EditText(const ToolHooks& hooks, bool install, bool dry_run) {
+  const auto& [agent, report, last] = hooks;
+  std::ostringstream out;
+  const std::string path = Inert(report.path);
+  if (report.changed && dry_run && agent.settings.is_own_file &&
+      report.commands.empty()) {
+    out << "Would remove the hooks from " << path << ".\n";
+  } else if (report.changed && dry_run) {
+    out << "Would write " << path << " as:\n" << report.text;
+  } else if (install) {
+    out << (report.changed ? "Installed the hooks in "
+                           : "The hooks are already in ")
+        << path << ".\n";
+  } else if (!report.commands.empty()) {
+    out << "Some hooks are still in " << path << ".\n";
+  } else {
+    out << (report.changed ? "Removed the hooks from "
+                           : "The hooks are not in ")
+        << path << ".\n";
+  }
+  for (const Finding& note : report.notes) {
+    out << "Note: " << Inert(note.message) << '\n';
+  }
+  if (install && report.changed && !dry_run) {
+    out << "Next: " << agent.settings.after_install
+        << "\nThen `erun-status hooks status " << agent.name
+        << "` shows whether events arrive.\n";
+  }
+  return out.str();
+}
+
+JsonBuilder StatusJson(const ToolHooks& hooks) {
+  const auto& [agent, report, last] = hooks;
+  JsonBuilder json = ToJson(agent, report);
+  if (last) {
+    json.Object("lastEvent",
+                JsonBuilder()
+                    .String("tenant", last->target.tenant)
+                    .String("environment", last->target.environment)
+                    .String("sessionId", last->session_id)
+                    .String("event", last->event)
+                    .Time("at", Instant{last->at.seconds}));
+  }
+  return json.String("lastFailure", agents::LastFailure());
+}
+
+std::string StatusText(const ToolHooks& hooks) {
+  const auto& [agent, report, last] = hooks;
+  std::vector<Row> rows = {{{"hooks:"}, StateOf(agent, report)}};
+  for (const Finding& problem : report.problems) {
+    rows.push_back({{"problem:"}, {problem.message, Tone::kBad}});
+  }
+  rows.push_back({{"settings:"}, {report.path}});
+  for (const std::string& command : report.commands) {
+    rows.push_back({{"command:"}, {command}});
+  }
+  const std::string_view least = agent.settings.min_version;
+  const std::string needed =
+      least.empty() ? "" : absl::StrCat("; ", least, " or later is needed");
+  rows.push_back({{"version:"},
+                  {report.tool_version.empty()
+                       ? absl::StrCat("unknown, as `", agent.name,
+                                      " --version` gave none", needed)
+                       : report.tool_version}});
+  rows.push_back(
+      {{"last event:"},
+       {last ? absl::StrCat(last->event, ", ",
+                            Brief(absl::Now() - ToTime(last->at)),
+                            " ago, from session ", last->session_id, " in ",
+                            last->target.tenant, "/", last->target.environment)
+             : "none has arrived"}});
+  if (!last && report.missing.empty() && report.problems.empty()) {
+    rows.push_back({{"next:"}, {std::string(agent.settings.after_install)}});
+  }
+  if (const std::string failure = agents::LastFailure(); !failure.empty()) {
+    rows.push_back({{"last failure:"}, {failure, Tone::kWarn}});
+    rows.push_back({{"log:"}, {agents::FailureLogPath()}});
+  }
+  for (const Finding& note : report.notes) {
+    rows.push_back({{"note:"}, {note.message}});
+  }
+  Terminal terminal = Terminal::OfStdout();
+  terminal.columns = 0;  // A path is of no use once it is cut.
+  return Table(rows, terminal);
+}
+
+Row StatusHeadings() {
+  return Headings({"TOOL", "VERSION", "LAST EVENT", "HOOKS"});
+}
+
+Row StatusRow(const ToolHooks& hooks, bool found) {
+  const auto& [agent, report, last] = hooks;
+  return {{std::string(agent.name), found ? Tone::kBold : Tone::kDim},
+          {report.tool_version},
+          {last ? Brief(absl::Now() - ToTime(last->at)) + " ago" : ""},
+          found || !report.commands.empty()
+              ? StateOf(agent, report)
+              : Cell{"not installed; the tool was not found", Tone::kDim}};
+}
+
+}  // namespace erun::status::cli

@@ -1,0 +1,164 @@
+#include "server/agents/acp_observer.h"
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "server/base/store_error.h"
+
+namespace erun::status::agents {
+namespace {
+
+using enum EventKind;
+
+// Once shortened, a message that we can use is far smaller.
+constexpr size_t kMaxLineBytes = 4 << 20;
+constexpr size_t kPathBytes = 4096;
+
+bool OpensSession(std::string_view method) {
+  return method == "session/new" || method == "session/load" ||
+         method == "session/resume" || method == "session/fork";
+}
+
+JsonObject Member(const JsonObject& json, std::string_view key) {
+  return json.Object(key).value_or(JsonObject());
+}
+
+}  // namespace
+
+void AcpObserver::Add(Side from, std::string_view bytes) {
+  JsonShortener& line = streams_[from].line;
+  while (true) {
+    const size_t end = bytes.find('\n');
+    if (line.text().size() < kMaxLineBytes) line.Add(bytes.substr(0, end));
+    if (end == bytes.npos) return;
+    try {
+      if (line.IsWhole()) Read(from, JsonObject(line.text()));
+    } catch (const StoreError&) {
+      // Not a message, or not of a shape that we know.
+    }
+    line = {};
+    bytes.remove_prefix(end + 1);
+  }
+}
+
+void AcpObserver::Read(Side from, const JsonObject& message) {
+  // The number 1 and the text "1" are two ids.
+  const std::string id =
+      (message.TypeOf("id") == JsonObject::Type::kString ? "'" : "") +
+      std::string(message.Text("id").substr(0, 200));
+  if (const std::string method = message.String("method"); !method.empty()) {
+    const JsonObject params = Member(message, "params");
+    const Request request = {method,
+                             ShortString(params, "sessionId", kPathBytes),
+                             ShortString(params, "cwd", kPathBytes)};
+    if (from == kAgent && method == "session/update") {
+      ReadUpdate(request.session, Member(params, "update"));
+    } else if (!id.empty()) {
+      from == kClient ? ReadClientRequest(id, request)
+                      : ReadAgentRequest(id, request, params);
+    }
+    return;
+  }
+  const auto answered =
+      streams_[from == kClient ? kAgent : kClient].awaited.extract(id);
+  if (answered.empty()) return;
+  if (from == kAgent) return ReadAgentAnswer(answered.mapped(), message);
+  Say(answered.mapped().session, {.kind = kToolEnd, .call = {.id = id}});
+}
+
+void AcpObserver::ReadClientRequest(const std::string& id,
+                                    const Request& request) {
+  const std::string& method = request.method;
+  if (method == "session/prompt" && !states_itself_) {
+    // One that is queued behind a turn settles none of that turn's dialogs.
+    if (!IsPrompted(request.session)) Say(request.session, {.kind = kPrompt});
+  } else if (method != "initialize" && method != "session/close" &&
+             !OpensSession(method)) {
+    return;
+  }
+  streams_[kClient].awaited[id] = request;
+}
+
+void AcpObserver::ReadAgentRequest(const std::string& id,
+                                   const Request& request,
+                                   const JsonObject& params) {
+  const bool is_permission = request.method == "session/request_permission";
+  if (!is_permission && !request.method.ends_with("elicitation/create")) return;
+  streams_[kAgent].awaited[id] = request;
+  // A call's title often is its command, so it is no name for the tool.
+  Say(request.session,
+      {.kind = is_permission ? kPermission : kQuestion,
+       .call = {.id = id,
+                .tool = ShortString(params, "toolCall.name|toolCall.kind"),
+                .detail = details_ ? ShortString(params,
+                                                 "toolCall.rawInput.command|"
+                                                 "toolCall.title|title|message")
+                                   : ""}});
+}
+
+void AcpObserver::ReadUpdate(const std::string& session,
+                             const JsonObject& update) {
+  const std::string_view kind = update.Text("sessionUpdate");
+  // Calls are also replayed between turns, when a session is loaded.
+  if (kind == "tool_call" && IsPrompted(session))
+    Say(session, {.kind = kWakeUp});
+  if (kind != "state_update") return;
+  const std::string_view state = update.Text("state");
+  if (state == "running") Say(session, {.kind = kBusy});
+  if (state == "idle") {
+    Say(session, {.kind = update.Text("stopReason") == "error" ? kTurnError
+                                                               : kAtPrompt});
+  }
+  if (state == "requires_action" &&
+      std::ranges::none_of(streams_[kAgent].awaited, [&](const auto& each) {
+        return each.second.session == session;
+      })) {
+    Say(session, {.kind = kWait});
+  }
+}
+
+void AcpObserver::ReadAgentAnswer(const Request& request,
+                                  const JsonObject& message) {
+  const bool failed = message.TypeOf("error") != JsonObject::Type::kNull;
+  if (request.method == "session/prompt") {
+    if (IsPrompted(request.session)) return;
+    return Say(request.session, {.kind = failed ? kTurnError : kAtPrompt});
+  }
+  if (failed) return;
+  const JsonObject result = Member(message, "result");
+  if (request.method == "initialize") {
+    agent_name_ = ShortString(result, "agentInfo.name|info.name");
+    for (char& c : agent_name_) {
+      c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    }
+    states_itself_ = result.Integer("protocolVersion") >= 2;
+  } else if (OpensSession(request.method)) {
+    const std::string made = ShortString(result, "sessionId", kPathBytes);
+    Say(made.empty() ? request.session : made, {.kind = kLateStart},
+        request.folder);
+  } else {
+    Say(request.session, {.kind = kExit});
+  }
+}
+
+bool AcpObserver::IsPrompted(const std::string& session) const {
+  return std::ranges::any_of(streams_[kClient].awaited, [&](const auto& each) {
+    return each.second.method == "session/prompt" &&
+           each.second.session == session;
+  });
+}
+
+void AcpObserver::Say(const std::string& session, AgentEvent event,
+                      const std::string& folder) {
+  if (session.empty()) return;
+  event.certain = event.by_proxy = true;
+  report_({.event = std::move(event),
+           .session_id = session,
+           .folder = folder,
+           .tool = agent_name_});
+}
+
+}  // namespace erun::status::agents

@@ -1,0 +1,57 @@
+#include <string_view>
+
+#include "server/agents/tools/tools.h"
+
+namespace erun::status::agents {
+namespace {
+
+using enum EventKind;
+
+constexpr std::string_view kNotice = "notification_type";
+
+// Print mode opens no dialog, so the events of dialogs rest on its docs.
+constexpr Mapping kMappings[] = {
+    {"SessionStart", kNone, "source", "compact"},
+    {"SessionStart", kLateStart},
+    {"UserPromptSubmit", kPrompt},
+    {"PreToolUse", kQuestion, "tool_name", "AskUserQuestion"},
+    {"PreToolUse", kToolStart},
+    {"PermissionRequest", kPermission},
+    {"PostToolUse", kToolEnd},
+    {"PostToolUseFailure", kToolEnd},
+    {"Notification", kPermission, kNotice, "permission_prompt"},
+    {"Notification", kIdle, kNotice, "idle_prompt"},
+    {"Stop", kTurnEnd},
+    {"StopFailure", kTurnError},
+    {"SubagentStart", kSubagentStart},
+    {"SubagentStop", kSubagentEnd},
+    {"SessionEnd", kExit},
+};
+
+constexpr Place kSettings = {"~/.codebuddy/settings.json",
+                             "CODEBUDDY_CONFIG_DIR", "settings.json"};
+constexpr Layer kLayers[] = {
+    {kSettings},
+    {{"./.codebuddy/settings.json"}},
+    {{"./.codebuddy/settings.local.json"}},
+};
+constexpr OffSwitch kOffSwitches[] = {{"disableAllHooks", "true"}};
+constexpr std::string_view kWithoutMatcher[] = {"UserPromptSubmit", "Stop"};
+
+}  // namespace
+
+extern constexpr Agent kCodeBuddy = {
+    .name = "codebuddy",
+    .mappings = kMappings,
+    .settings = {
+        .title = "CodeBuddy",
+        .file = kSettings,
+        .timeout = 5,
+        .events_without_matcher = kWithoutMatcher,
+        .layers = kLayers,
+        .off_switches = kOffSwitches,
+        .tried_version = "2.117.0",
+        .after_install =
+            "Restart CodeBuddy, and approve the new hooks in /hooks."}};
+
+}  // namespace erun::status::agents

@@ -1,0 +1,52 @@
+#include <string_view>
+
+#include "server/agents/tools/tools.h"
+
+namespace erun::status::agents {
+namespace {
+
+using enum EventKind;
+
+constexpr std::string_view kNotice = "notification_type";
+
+// `droid exec` fires no prompt and no notice, so those rest on its docs.
+constexpr Mapping kMappings[] = {
+    {"SessionStart", kNone, "source", "compact"},
+    {"SessionStart", kSessionStart},
+    {"UserPromptSubmit", kPrompt},
+    {"PreToolUse", kToolStart},
+    {"PostToolUse", kToolEnd},
+    {"Notification", kPermission, kNotice, "permission_prompt"},
+    {"Notification", kQuestion, kNotice, "elicitation_dialog"},
+    {"Notification", kAtPrompt, kNotice, "idle_prompt"},  // An interrupt.
+    {"Stop", kTurnEnd},
+    {"SessionEnd", kExit},
+};
+
+constexpr Place kSettings = {"~/.factory/settings.json",
+                             "FACTORY_HOME_OVERRIDE", ".factory/settings.json"};
+constexpr Place kHooks = {"~/.factory/hooks.json", "FACTORY_HOME_OVERRIDE",
+                          ".factory/hooks.json"};
+constexpr Layer kLayers[] = {
+    {kSettings}, {kHooks}, {{"./.factory/settings.json"}}};
+constexpr OffSwitch kOffSwitches[] = {{"hooksDisabled", "true"},
+                                      {"hooks.hooksDisabled", "true"}};
+constexpr std::string_view kWithoutMatcher[] = {"UserPromptSubmit", "Stop"};
+
+}  // namespace
+
+extern constexpr Agent kDroid = {
+    .name = "droid",
+    .mappings = kMappings,
+    .settings = {.title = "Droid",
+                 .file = kSettings,
+                 .overriding_file = kHooks,
+                 .takes_comments = true,
+                 .timeout = 5,
+                 .events_without_matcher = kWithoutMatcher,
+                 .layers = kLayers,
+                 .off_switches = kOffSwitches,
+                 .tried_version = "0.215.0",
+                 .after_install = "Restart Droid."}};
+
+}  // namespace erun::status::agents

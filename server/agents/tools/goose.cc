@@ -1,0 +1,50 @@
+#include <string_view>
+
+#include "server/agents/tools/tools.h"
+
+namespace erun::status::agents {
+namespace {
+
+using enum EventKind;
+
+constexpr Mapping kMappings[] = {
+    {"SessionStart", kSessionStart},
+    {"UserPromptSubmit", kPrompt},
+    {"PreToolUse", kToolStart},
+    {"PostToolUse", kToolEnd},
+    {"PostToolUseFailure", kToolEnd},
+    {"Stop", kTurnEnd},
+    {"SessionEnd", kExit},
+};
+
+constexpr std::string_view kManifest = R"({
+  "name": "erun-status",
+  "version": "1.0.0",
+  "description": "Tells erun-status what each session is doing"
+}
+)";
+
+constexpr Layer kLayers[] = {{{"~/.config/goose/settings.json"}}};
+constexpr OffSwitch kOffSwitches[] = {{"disabledPlugins", "erun-status"}};
+
+}  // namespace
+
+extern constexpr Agent kGoose = {
+    .name = "goose",
+    .mappings = kMappings,
+    .fields = {.event = "event",
+               .folder = "working_dir",
+               .call = "tool_call_id"},
+    .settings = {
+        .title = "Goose",
+        .folder = {"~/.config/goose"},
+        .file = {"~/.agents/plugins/erun-status/hooks/hooks.json"},
+        .is_own_file = true,
+        .manifest = {{"~/.agents/plugins/erun-status/plugin.json"}, kManifest},
+        .timeout = 5,
+        .layers = kLayers,
+        .off_switches = kOffSwitches,
+        .tried_version = "1.52.0",
+        .after_install = "Restart Goose."}};
+
+}  // namespace erun::status::agents

@@ -1,0 +1,71 @@
+#include <cstdint>
+
+#include "server/agents/payload.h"
+#include "server/agents/tools/tools.h"
+
+namespace erun::status::agents {
+namespace {
+
+using enum EventKind;
+
+constexpr Mapping kMappings[] = {
+    {"on_session_start", kLateStart},
+    {"pre_llm_call", kPrompt},
+    {"pre_tool_call", kQuestion, "tool_name", "clarify"},
+    {"pre_tool_call", kToolStart},
+    {"pre_approval_request", kNone, "extra.surface", "smart"},  // Asks a model.
+    {"pre_approval_request", kPermission},
+    {"post_approval_response", kToolEnd},
+    {"post_tool_call", kToolEnd},
+    {"api_request_error", kTurnError},
+    {"on_session_end", kTurnEnd, "extra.completed", "true"},  // Of a turn.
+    {"on_session_end", kAtPrompt},
+    {"subagent_start", kSubagentStart, "extra.parent_subagent_id", ""},
+    {"subagent_stop", kSubagentEnd},
+    {"on_session_finalize", kExit},
+};
+
+void ReadMore(const JsonObject& json, Payload& payload) {
+  const JsonObject extra = json.Object("extra").value_or(JsonObject());
+  // A subagent's own events have its own session's id, and not its parent's.
+  const bool by_subagent = extra.Text("platform") == "subagent" ||
+                           extra.Text("task_id").starts_with("sa-");
+  const bool will_retry = payload.event.kind == kTurnError &&
+                          extra.Text("retryable") != "false" &&
+                          extra.Integer("retry_count").value_or(0) + 1 <
+                              extra.Integer("max_retries").value_or(INT64_MAX);
+  if (by_subagent || will_retry) payload.event.kind = kNone;
+}
+
+constexpr Place kConfig = {"~/.hermes/config.yaml", "HERMES_HOME",
+                           "config.yaml"};
+constexpr Place kAllowed = {"~/.hermes/shell-hooks-allowlist.json",
+                            "HERMES_HOME", "shell-hooks-allowlist.json"};
+constexpr Layer kLayers[] = {{kConfig}, {kAllowed}};
+constexpr const char* kOffVariables[] = {"HERMES_SAFE_MODE"};
+
+}  // namespace
+
+extern constexpr Agent kHermes = {
+    .name = "hermes",
+    .mappings = kMappings,
+    .fields = {.session = "session_id|extra.session_key",
+               .subagent = "extra.child_session_id",
+               .call = "extra.tool_call_id",
+               .text = "extra.command|tool_input.question"},
+    .read_more = ReadMore,
+    .settings = {.title = "Hermes",
+                 .file = kConfig,
+                 .form = HookForm::kYaml,
+                 .has_shell = false,
+                 .timeout = 5,
+                 .layers = kLayers,
+                 .off_variables = kOffVariables,
+                 .consent = Consent::kHermesList,
+                 .consent_file = kAllowed,
+                 .tried_version = "0.19.0",
+                 .after_install =
+                     "Start Hermes and allow each new hook when it asks, "
+                     "or start it once with --accept-hooks."}};
+
+}  // namespace erun::status::agents

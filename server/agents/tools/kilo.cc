@@ -1,0 +1,26 @@
+// A fork of OpenCode, whose plugin it runs.
+#include "server/agents/tools/tools.h"
+
+namespace erun::status::agents {
+namespace {
+
+constexpr const char* kOffVariables[] = {"KILO_PURE"};
+
+}  // namespace
+
+extern constexpr Agent kKilo = {
+    .name = "kilo",
+    .settings = {.title = "Kilo",
+                 .file = {"~/.config/kilo/plugins/erun-status.js",
+                          "KILO_CONFIG_DIR", "plugins/erun-status.js"},
+                 .form = HookForm::kPlugin,
+                 .plugin = "opencode",
+                 .is_own_file = true,
+                 .off_variables = kOffVariables,
+                 .tried_version = "7.7.9",
+                 .after_install =
+                     "Restart Kilo. With any plugin it asks npm for a "
+                     "package as it starts, so on a machine with no "
+                     "network set npm_config_offline=true."}};
+
+}  // namespace erun::status::agents

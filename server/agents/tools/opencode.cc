@@ -1,0 +1,26 @@
+// Its events are read by plugins/opencode.js.
+#include "server/agents/tools/tools.h"
+
+namespace erun::status::agents {
+namespace {
+
+constexpr const char* kOffVariables[] = {"OPENCODE_PURE"};
+
+}  // namespace
+
+extern constexpr Agent kOpenCode = {
+    .name = "opencode",
+    .settings = {.title = "OpenCode",
+                 .file = {"~/.config/opencode/plugins/erun-status.js",
+                          "OPENCODE_CONFIG_DIR", "plugins/erun-status.js"},
+                 .form = HookForm::kPlugin,
+                 .plugin = "opencode",
+                 .is_own_file = true,
+                 .off_variables = kOffVariables,
+                 .tried_version = "1.19.5",
+                 .after_install =
+                     "Restart OpenCode. With any plugin it asks npm for a "
+                     "package as it starts, so on a machine with no "
+                     "network set npm_config_offline=true."}};
+
+}  // namespace erun::status::agents

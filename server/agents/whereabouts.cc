@@ -1,0 +1,67 @@
+#include "server/agents/whereabouts.h"
+
+#include <unistd.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "server/base/file.h"
+#include "server/base/text.h"
+#include "server/base/utf8.h"
+#include "server/base/variable.h"
+
+namespace erun::status::agents {
+namespace {
+
+std::string Short(std::string_view text) {
+  return std::string(FirstBytes(ValidUtf8(Trim(text)), 200));
+}
+
+// Returns the rest of a file that starts with `prefix`, else "".
+std::string After(std::string_view prefix, const std::string& path) {
+  const std::string text = ReadOrEmpty(path, {.max_bytes = 8192});
+  return text.starts_with(prefix)
+             ? std::string(Trim(text.substr(prefix.size())))
+             : "";
+}
+
+}  // namespace
+
+std::optional<std::string> BranchOf(std::string folder) {
+  for (; folder.starts_with('/'); folder.resize(folder.rfind('/'))) {
+    std::string git = folder + "/.git";
+    if (access(git.c_str(), F_OK) != 0) continue;
+    // In a linked worktree or a submodule, it is a file that names the folder.
+    if (access((git + "/HEAD").c_str(), F_OK) != 0) {
+      git = After("gitdir: ", git);
+      if (git.empty()) continue;
+      if (!git.starts_with('/')) git.insert(0, folder + '/');
+    }
+    const std::string branch = After("ref: refs/heads/", git + "/HEAD");
+    // That is what HEAD says where the references are in a reftable.
+    return branch == ".invalid" ? "" : Short(branch);
+  }
+  return std::nullopt;
+}
+
+Pane OwnPane() {
+  // TMUX is "SOCKET,PID,SESSION".
+  const std::string_view tmux = Variable("TMUX");
+  const size_t socket_end = tmux.substr(0, tmux.rfind(',')).rfind(',');
+  const std::string_view candidates[][3] = {
+      {"tmux", tmux.substr(0, socket_end), Variable("TMUX_PANE")},
+      {"zellij", Variable("ZELLIJ_SESSION_NAME"), Variable("ZELLIJ_PANE_ID")},
+      {"screen", Variable("STY"), Variable("WINDOW")},
+  };
+  for (const auto& [multiplexer, socket, id] : candidates) {
+    if (!socket.empty() && !id.empty()) {
+      return {std::string(multiplexer), Short(socket), Short(id)};
+    }
+  }
+  return {};
+}
+
+std::string OwnLabel() { return Short(Variable("ERUN_STATUS_LABEL")); }
+
+}  // namespace erun::status::agents
