@@ -43,7 +43,9 @@ using absl::synchronization_internal::KernelTimeout;
 }  // namespace
 
 // A build without NDEBUG calls this, and the library, built with it, has none.
+#ifndef NDEBUG
 void absl::Mutex::Dtor() {}
+#endif
 
 void absl::Mutex::lock() {
   static void* const kOriginal = Original();

@@ -39,5 +39,5 @@ class Balancer:
                 for source in select.select(peers, [], [], 0.05)[0]:
                     if not (data := source.recv(1 << 16)):
                         return
-                    if not (lost := lost or self.link == "lost"):
+                    if not (lost := lost or self.link != "up"):
                         peers[source].sendall(data)
