@@ -150,6 +150,10 @@ LIBRARIES = {
         ["-lprometheus-cpp-core"],
         [],
     ),
+    "nghttp2": (
+        ["-lnghttp2"],
+        [],
+    ),
     "protobuf": (
         ["-lprotobuf"],
         [
@@ -171,6 +175,10 @@ LIBRARIES = {
     ),
     "yaml": (
         ["-lyaml-cpp"],
+        [],
+    ),
+    "zlib": (
+        ["-lz"],
         [],
     ),
 }

@@ -13,7 +13,8 @@ protoc() {
 go() (
   need go
   unset GOROOT
-  GOTOOLCHAIN=local CGO_ENABLED=0 "$TOOLS/go/bin/go" -C "$ROOT" "$@"
+  cd "$ROOT" || exit
+  GOTOOLCHAIN=local CGO_ENABLED=0 "$TOOLS/go/bin/go" "$@"
 )
 
 # Runs Go's and grpc-gateway's four stock plugins, into client/gen.
@@ -49,6 +50,7 @@ generate_typescript() (
   mkdir gen
   protoc --plugin=node_modules/.bin/protoc-gen-es --es_out=import_extension=js:gen \
     "${OUR_PROTOS[@]}" google/api/{annotations,http}.proto
+  node_modules/.bin/esbuild browser.ts --bundle --format=esm --outdir=gen --log-level=warning
 )
 
 need_swift() {
@@ -89,7 +91,8 @@ build_clients() {
   generate_go
   build_go client/gateway "$ROOT/dist/bin/erun-status-gateway"
   build_go client/examples/go "$ROOT/dist/test/example-go"
-  go build -buildvcs=false -o dist/test/ ./tests/interop/{random,relay} ./tests/bench/peers
+  go build -buildvcs=false -o dist/test/ ./tests/interop/{random,relay} ./tests/bench/peers ./tests/protocols/connect
+  GOWORK=off go -C tests/protocols/h2spec build -o "$ROOT/dist/test/" github.com/summerwind/h2spec/cmd/h2spec
   go test -c -vet=off -o dist/test/ ./client/gateway/contractjson
   generate_python
   generate_typescript

@@ -1,5 +1,7 @@
 # ./dev test-sanitizers [KIND]: Runs the tests under asan (with UBSan), tsan or both; further arguments go to pytest.
 
+# shellcheck source=bazel/scripts/clients.sh
+source "$ROOT/bazel/scripts/clients.sh"
 # shellcheck source=bazel/scripts/notify.sh
 source "$ROOT/bazel/scripts/notify.sh"
 
@@ -10,11 +12,13 @@ if (($#)); then
   kinds=("$1")
   shift
 fi
-suites=(tests/{auth,conformance,edge,hosted,notify,server,uplink} tests/agents/test_{reaper,store}.py)
+suites=(tests/{auth,conformance,edge,hosted,notify,server,uplink} tests/agents/test_{reaper,store}.py
+  tests/protocols/test_{http2,same_service}.py)
 if (($#)); then suites=("$@"); fi
 
 build_programs
 bazel build //server/store/postgres:postgres_store_test
+build_clients
 need_notify
 need aws cluster node postgres python
 

@@ -23,6 +23,6 @@ need_agents agents
 need_chromium
 need_notify
 # Python last, since the aws CLI brings one of its own.
-need shells aws cluster postgres python
+need protocols shells aws cluster postgres python
 say "running the end-to-end tests"
 pytest --numprocesses=3 --dist=loadfile "$@"

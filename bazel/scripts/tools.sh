@@ -5,7 +5,7 @@ TOOLS=$(readlink -m "$ROOT/.tools")
 MICROMAMBA_URL=${MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64}
 MICROMAMBA_SHA256=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
 # shellcheck disable=SC2034 # For lint and format.
-JAVASCRIPT_FOLDERS=(server/transport/board server/agents/plugins tests/agents)
+JAVASCRIPT_FOLDERS=(server/transport/board server/agents/plugins tests/agents tests/protocols)
 
 # Progress goes to stderr: stdout belongs to the program that a verb runs.
 say() { echo "./dev: $*" >&2; }

@@ -10,8 +10,10 @@ from proto.drift import schema
 
 PATH = "proto/drift/baseline.json"
 
-# buf's strictest category, which protects generated code, and its JSON rules.
-_BUF_CONFIG = json.dumps({"version": "v2", "breaking": {"use": ["FILE", "WIRE_JSON"]}})
+# buf's strictest category, which protects generated code, and its JSON rules. One of them
+# would also forbid an RPC to begin taking GET, so `problems` has its own.
+_BUF_RULES = {"use": ["FILE", "WIRE_JSON"], "except": ["RPC_SAME_IDEMPOTENCY_LEVEL"]}
+_BUF_CONFIG = json.dumps({"version": "v2", "breaking": _BUF_RULES})
 
 # Options that buf does not look into, and that clients can observe.
 _PROMISES = {
@@ -33,12 +35,18 @@ def problems(root: Path, current: schema.Json) -> Iterator[str]:
     yield from _buf_breaking(current, released)
     now = schema.elements(current)
     for name, old in schema.elements(released).items():
+        if name not in now:
+            continue  # buf reports an element that is gone.
+        if _takes_get(old) and not _takes_get(now[name]):
+            yield f"{name} is no longer marked NO_SIDE_EFFECTS"
         for option in _PROMISES.get(old.kind, []):
-            if name not in now:
-                continue  # buf reports an element that is gone.
             was, new = old.option(option), now[name].option(option)
             if new != was and not _only_gains_a_tool(was, new):
                 yield f"{name} changed ({option}) from {json.dumps(was)} to {json.dumps(new)}"
+
+
+def _takes_get(method: schema.Element) -> bool:
+    return bool(method.descriptor.get("options", {}).get("idempotencyLevel") == "NO_SIDE_EFFECTS")
 
 
 def _only_gains_a_tool(was: object, new: object) -> bool:

@@ -20,14 +20,15 @@ class Frame {
 
   const v1::WatchResponse& message() const { return message_; }
   const std::string& json() const;
+  const std::string& stock_json() const;  // Protobuf's own.
   const std::string& wire() const;
 
  private:
   google::protobuf::Arena arena_;
   v1::WatchResponse& message_ =
       *google::protobuf::Arena::Create<v1::WatchResponse>(&arena_);
-  mutable std::once_flag json_once_, wire_once_;
-  mutable std::string json_, wire_;
+  mutable std::once_flag json_once_, stock_json_once_, wire_once_;
+  mutable std::string json_, stock_json_, wire_;
 };
 
 // A reader's place in a watch. The reader pulls, so a slow one holds no queue.

@@ -10,6 +10,14 @@ namespace erun::status {
 inline constexpr size_t kMaxBodyBytes = 1 << 20;
 inline constexpr size_t kMaxHeaderBytes = 16 << 10;
 
+// Calls at once on one connection.
+inline constexpr int kMaxStreams = 1024;
+
+// From an HTTP request's first byte to its last.
+inline constexpr std::chrono::seconds kRequestTimeout(10);
+inline constexpr std::chrono::seconds kIdleTimeout(
+    75);  // Above a usual proxy's 60.
+
 // How long a client has to take a reply, or one message of a watch.
 inline constexpr std::chrono::seconds kReplyTimeout(60);
 

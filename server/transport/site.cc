@@ -23,7 +23,10 @@ constexpr std::string_view kMcpMetadataPath =
 constexpr std::string_view kPreflightHeaders =
     "Access-Control-Allow-Methods: GET, POST, DELETE\r\n"
     "Access-Control-Allow-Headers: Authorization, Content-Type, Grpc-Timeout, "
-    "MCP-Protocol-Version, Mcp-Method, Mcp-Name\r\n"
+    "MCP-Protocol-Version, Mcp-Method, Mcp-Name, Connect-Protocol-Version, "
+    "Connect-Timeout-Ms, Connect-Accept-Encoding, Connect-Content-Encoding, "
+    "Content-Encoding, Grpc-Accept-Encoding, Grpc-Encoding, X-Grpc-Web, "
+    "X-User-Agent\r\n"
     "Access-Control-Max-Age: 600\r\n";
 
 // The server's URL as this client reached it, fit to go between quotes.
@@ -72,20 +75,14 @@ void RespondToMcp(HttpExchange& exchange, const McpReply& reply,
                     challenge});
 }
 
-void RefuseMethod(HttpExchange& exchange, std::string_view allowed) {
-  RespondWithError(exchange,
-                   Error(ErrorCode::kMethodNotAllowed,
-                         absl::StrCat("this route takes ", allowed)),
-                   absl::StrCat("Allow: ", allowed, "\r\n"));
-}
-
 }  // namespace
 
 Site::Site(const Application& application, OriginPolicy origins,
            const BoardSettings& board)
     : application_(application),
       origins_(std::move(origins)),
-      gateway_(application) {
+      gateway_(application),
+      rpcs_(application) {
   AddBoard(board);
   AddPages();
 }
@@ -135,7 +132,7 @@ void Site::Handle(const Exchange& exchange) {
   if (const absl::Status refusal =
           origins_.Check(exchange->Header("Host"), origin);
       !refusal.ok()) {
-    return RespondWithError(*exchange, refusal);
+    return Refuse(*exchange, refusal);
   }
   const std::string_view verb = exchange->method();
   if (origins_.Shares(origin)) {
@@ -150,6 +147,7 @@ void Site::Handle(const Exchange& exchange) {
 
   const std::string_view path =
       exchange->target().substr(0, exchange->target().find('?'));
+  if (RpcRoutes::Claims(*exchange)) return rpcs_.Handle(exchange, path);
   if (path == "/mcp") {
     return verb == "POST" ? HandleMcpPost(exchange)
                           : RefuseMethod(*exchange, "POST");
@@ -161,7 +159,8 @@ void Site::Handle(const Exchange& exchange) {
 }
 
 void Site::Refuse(HttpExchange& exchange, const absl::Status& error) {
-  RespondWithError(exchange, error);
+  RpcRoutes::Claims(exchange) ? RpcRoutes::Refuse(exchange, error)
+                              : RespondWithError(exchange, error);
 }
 
 void Site::HandleMcpPost(const Exchange& exchange) const {

@@ -10,18 +10,22 @@
 #include "server/transport/gateway/gateway.h"
 #include "server/transport/http/http_exchange.h"
 #include "server/transport/http/origin_policy.h"
+#include "server/transport/protocols/rpc_routes.h"
 #include "server/transport/rpc.h"
 
 namespace erun::status {
 
-// All that the HTTP listener serves: the gateway, MCP, the board, and the pages
-// for operators.
+// All that the HTTP listener serves: the gateway, the RPCs, MCP, the board, and
+// the pages for operators.
 class Site : public HttpHandler {
  public:
   Site(const Application& application, OriginPolicy origins,
        const BoardSettings& board);
 
   void Handle(const std::shared_ptr<HttpExchange>& exchange) override;
+  bool NeedsBody(const HttpExchange& exchange) const override {
+    return !RpcRoutes::IsForAnotherService(exchange);
+  }
   void Refuse(HttpExchange& exchange, const absl::Status& error) override;
 
  private:
@@ -35,6 +39,7 @@ class Site : public HttpHandler {
   const Application application_;
   const OriginPolicy origins_;
   const Gateway gateway_;
+  const RpcRoutes rpcs_;
   std::map<std::string_view, Page> pages_;
 };
 

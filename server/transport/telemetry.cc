@@ -20,7 +20,7 @@
 namespace erun::status {
 namespace {
 
-constexpr std::array kSurfaces = {"grpc", "http", "mcp"};
+constexpr std::array kSurfaces = {"grpc", "http", "mcp", "connect", "grpc-web"};
 
 prometheus::Histogram::BucketBoundaries Buckets() {
   return {0.0001, 0.0005, 0.0025, 0.01, 0.05, 0.25, 1, 2.5, 10};

@@ -13,7 +13,7 @@
 
 namespace erun::status {
 
-enum class Surface : uint8_t { kGrpc, kHttp, kMcp };
+enum class Surface : uint8_t { kGrpc, kHttp, kMcp, kConnect, kGrpcWeb };
 
 // The Prometheus metrics. Every label comes from a fixed set, never from a
 // request. Thread-safe.

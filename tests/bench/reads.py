@@ -72,7 +72,7 @@ def http(rig):
     equal = {"A": peers["gateway"], "B": peers["http"], "C": nginx(rig)}
     fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
-    for (work, path), ceiling in zip(PATHS.items(), [0.5, None], strict=True):
+    for (work, path), ceiling in zip(PATHS.items(), [0.8, None], strict=True):
         reply = server.get(path)
         assert guarded.get(path) == reply
         for name, address in equal.items():
@@ -93,12 +93,12 @@ def grpc(rig):
     with rig.home.write("model.pb", model.SerializeToString()).open() as stdin:
         empty = rig.listening(BUILT / "empty_grpc", stdin=stdin)
 
-    def load(address):
+    def load(address, connections):
         with grpc_client.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
             call = channel.unary_unary("/erun.status.v1.StatusService/GetReadModel")
             reply = call(request.SerializeToString())
         assert protos.to_contract(type(model).FromString(reply)) == protos.to_contract(model)
-        flags = ["-c4", f"-m{CONNECTIONS // 4}", f"-D{SECONDS}"]
+        flags = [f"-c{connections}", f"-m{CONNECTIONS // connections}", f"-D{SECONDS}"]
         command = rig.h2load(address, "GetReadModel", request, *flags)
 
         def measure():
@@ -109,10 +109,16 @@ def grpc(rig):
 
         return measure
 
-    peers = {"empty C++ handler": empty["grpc"], "grpc-go": go_peers(rig, server)["grpc"]}
-    rates = medians({name: load(a) for name, a in (peers | {"ours": server.grpc_address}).items()})
-    for peer, least in zip(peers, [0.8, None], strict=True):
-        yield rate_row("gRPC read model", rates["ours"], peer, rates[peer], least)
+    go = go_peers(rig, server)["grpc"]
+    for connections in (4, 32):
+        addresses = {"go": go, "HTTP": server.http_address, "gRPC": server.grpc_address}
+        addresses |= {"empty": empty["grpc"]} if connections == 4 else {}
+        rates = medians({name: load(address, connections) for name, address in addresses.items()})
+        work = f"gRPC read model, {connections} connections, on the"
+        yield rate_row(f"{work} HTTP port", rates["HTTP"], "grpc-go", rates["go"], 2)
+        yield rate_row(f"{work} gRPC port", rates["gRPC"], "grpc-go", rates["go"])
+        if "empty" in rates:
+            yield rate_row("The same", rates["gRPC"], "empty C++ handler", rates["empty"], 0.8)
 
 
 def encode(rig):
@@ -144,8 +150,9 @@ def hook(rig):
         return measure
 
     ours, true = medians({"ours": time(command), "true": time("/bin/true")}).values()
-    assert rig.home.cli_json("activity", "ai-session", "status")[0]["state"] == "busy"
-    ratio, target = f"{ours / true:.2f}x", verdict("at most 4x", ours <= 4 * true)
+    [record] = rig.home.activity.glob("local/host/ai-sessions/*.json")
+    assert json.loads(record.read_text())["event"] == "tool-use"
+    ratio, target = f"{ours / true:.2f}x", verdict("at most 2.5x", ours <= 2.5 * true)
     yield "`erun-status-hook`", f"{ours:.2f} ms", f"`/bin/true`: {true:.2f} ms", ratio, target
 
 

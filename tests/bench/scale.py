@@ -5,13 +5,13 @@ from tests.harness import Home
 
 SESSIONS = "/v1/environments/e0/ai-sessions"
 REPORTS = [{"sessionId": f"s{index}", "event": "tool-use"} for index in range(20)]
-# The least ratio allows a fifth for noise: the same cost, or ten times as much.
+# The least ratio allows for noise: the same cost, or ten times as much.
 WORK = [
     ("a read model", "/v1/environments/e0/read-model?preview=true", (), 0.8),
     ("one session", f"{SESSIONS}?session=s0", (), 0.8),
     ("a report", SESSIONS, REPORTS, 0.8),
-    ("all sessions", SESSIONS, (), 0.08),
-    ("the listing", "/v1/list", (), 0.08),
+    ("all sessions", SESSIONS, (), 0.09),
+    ("the listing", "/v1/list", (), 0.09),
 ]
 
 

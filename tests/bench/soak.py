@@ -7,6 +7,7 @@ import time
 
 from tests.bench.rig import megabytes, verdict
 from tests.harness.tokens import Issuer
+from tests.protocols.framed import call
 
 MINUTES = 10
 
@@ -37,6 +38,13 @@ def mixed_load(rig):
         assert len(list(itertools.islice(zip(stream, server.watch(), strict=False), 3))) == 3
         stream.cancel()
 
+    def protocols(turn):
+        with server.dial(server.http_address) as channel:
+            server.grpc("GetReadModel", channel=channel)
+            assert next(server.grpc("Watch", channel=channel)).reset
+        for kind in ("json", "grpc-web-text"):
+            assert list(call(server, kind, "GetOverview"))
+
     def err(turn):
         assert server.http("GET", f"/v1/environments/e{turn}/ai-sessions").status == 404
         assert server.http("POST", "/v1/environments/dev/ai-sessions", "{" * 9999).status == 400
@@ -50,8 +58,8 @@ def mixed_load(rig):
                 return turn
             work(turn)
 
-    with concurrent.futures.ThreadPoolExecutor() as pool:
-        loads = [pool.submit(repeat, work) for work in (read, write, watch, err)]
+    with concurrent.futures.ThreadPoolExecutor(5) as pool:
+        loads = [pool.submit(repeat, work) for work in (read, write, watch, protocols, err)]
         while len(samples) < MINUTES:
             time.sleep(60)
             samples.append((megabytes(server), len(os.listdir(f"/proc/{server.process.pid}/fd"))))

@@ -1,4 +1,4 @@
-"""From a report to each of 1,000 watchers, and the memory that they take."""
+"""From a report to each of many watchers, and the memory that they take."""
 
 import select
 import socket
@@ -8,6 +8,7 @@ import time
 
 from tests.bench.rig import bound_row, megabytes
 from tests.harness import protos, wait_for
+from tests.protocols import http2
 
 WATCHERS, SESSIONS, REPORTS = 1000, 20, 200
 
@@ -20,9 +21,9 @@ def with_sessions(rig):
     return server
 
 
-def delivery(rig):
-    server = with_sessions(rig)
-    yield bound_row("Memory, idle", megabytes(server), "MB", 50)
+def slowest_hundredth(rig, server, opening, each):
+    """Opens connections that send `opening`, and so have `each` watches. Returns the time, in
+    milliseconds, in which 99% of reports reach them."""
 
     def connect():
         return rig.stack.enter_context(socket.create_connection(server.http_address.split(":")))
@@ -30,29 +31,43 @@ def delivery(rig):
     watchers, ready = {}, rig.stack.enter_context(select.epoll())
     for _ in range(WATCHERS):
         watcher = connect()
-        watcher.sendall(b"GET /v1/watch HTTP/1.1\r\n\r\n")
+        watcher.sendall(opening)
         watchers[watcher.fileno()] = watcher
         ready.register(watcher, select.EPOLLIN)
     for watcher in watchers.values():
-        assert watcher.recv(1 << 16).startswith(b"HTTP/1.1 200")
+        snapshots = b""
+        while snapshots.count(b'"s9"') < each:
+            snapshots += watcher.recv(1 << 16)
 
-    reporter, waits = connect(), []
+    reporter, waits, buffer = connect(), [], bytearray(1 << 16)
     for index in range(REPORTS):
         mark = b"report-%03d" % index
         body = b'{"sessionId":"s%d","event":"turn-end","tool":"%s"}' % (index % SESSIONS, mark)
         head = b"POST /v1/environments/dev/ai-sessions HTTP/1.1\r\nContent-Length: %d\r\n\r\n"
-        sent, goal = time.perf_counter(), len(waits) + WATCHERS
+        sent, goal = time.perf_counter(), len(waits) + WATCHERS * each
         reporter.sendall(head % len(body) + body)
         while len(waits) < goal:
             events = ready.poll(30)
             assert events, "a watcher missed a report"
             for descriptor, _ in events:
-                if mark in watchers[descriptor].recv(1 << 16):
-                    waits.append((time.perf_counter() - sent) * 1e3)
+                reached = buffer.count(mark, 0, watchers[descriptor].recv_into(buffer))
+                waits += [(time.perf_counter() - sent) * 1e3] * reached
         assert reporter.recv(1 << 16).startswith(b"HTTP/1.1 201")
-    p99 = statistics.quantiles(waits, n=100)[-1]
-    yield bound_row("Report to delivery, 1,000 HTTP watchers, p99", p99, "ms", 50)
+    return statistics.quantiles(waits, n=100)[-1]
+
+
+def delivery(rig):
+    server = with_sessions(rig)
+    yield bound_row("Memory, idle", megabytes(server), "MB", 50)
+    p99 = slowest_hundredth(rig, server, b"GET /v1/watch HTTP/1.1\r\n\r\n", 1)
+    yield bound_row("Report to delivery, 1,000 HTTP watchers, p99", p99, "ms", 10)
     yield bound_row("Memory, 1,000 HTTP watchers, peak", megabytes(server, "VmHWM"), "MB", 150)
+
+    server = with_sessions(rig)
+    ten = b"".join(http2.request(1 + 2 * number, "/v1/watch") for number in range(10))
+    p99 = slowest_hundredth(rig, server, http2.opening() + ten, 10)
+    yield bound_row("Report to delivery, 10,000 HTTP/2 watchers, p99", p99, "ms", 100)
+    yield bound_row("Memory, 10,000 HTTP/2 watchers, peak", megabytes(server, "VmHWM"), "MB", 300)
 
     server = with_sessions(rig)
     request, each = protos.service.WatchRequest(), [f"-c{WATCHERS}", f"-n{WATCHERS}"]

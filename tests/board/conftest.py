@@ -1,11 +1,6 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-# Only a test that has failed waits this long.
-PATIENCE_MS = 60_000
+from tests.harness.browser import PATIENCE_MS, browser  # noqa: F401
 
 # Notes each notification, and lets the browser show it.
 RECORD_NOTIFICATIONS = """
@@ -20,26 +15,8 @@ if (window.Notification) window.Notification = new Proxy(Notification, {
 """
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert program, "chromium is not on PATH: set CHROMIUM, or run the tests with ./dev test"
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program,
-            env={"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.environ["PATH"]},
-            args=[
-                "--disable-gpu",
-                "--disable-quic",
-                # The browser's own services have no business on the network.
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            ],
-        )
-
-
 @pytest.fixture
-def visit(browser):
+def visit(browser):  # noqa: F811
     """Opens a server's board. No page may throw, break its policy or ask a host other than
     the server and `also`."""
     contexts, faults = [], []

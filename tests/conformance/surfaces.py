@@ -12,6 +12,7 @@ import jsonschema
 
 from tests.harness import protos
 from tests.harness.server import grpc_reason
+from tests.protocols import framed
 
 # The one table of errors: a code's HTTP status and its gRPC code.
 ERRORS = {
@@ -59,12 +60,42 @@ class Surface:
 
 
 class Grpc(Surface):
+    channel = None
+
     def ask(self, call):
         try:
-            return protos.to_contract(self.server.grpc(call["rpc"], **fields_of(call)))
+            reply = self.server.grpc(call["rpc"], channel=self.channel, **fields_of(call))
+            return protos.to_contract(reply)
         except grpc.RpcError as error:
             assert error.code().name == ERRORS[grpc_reason(error)][1]
             raise Refused(grpc_reason(error), error.details()) from None
+
+
+class GrpcOnHttpPort(Grpc):
+    def __init__(self, server, flags):
+        super().__init__(server, flags)
+        self.channel = server.dial(server.http_address)
+
+    def close(self):
+        self.channel.close()
+
+
+def framed_surface(kind):
+    class Framed(Surface):
+        @staticmethod
+        def serves(call):
+            return "get" not in kind or protos.http_rule(call["rpc"])[0] == "GET"
+
+        def ask(self, call):
+            try:
+                [reply] = framed.call(self.server, kind, call["rpc"], **fields_of(call))
+            except framed.Failed as failure:
+                code, reason, message = failure.args
+                assert code == ERRORS[reason][1]
+                raise Refused(reason, message) from None
+            return protos.to_contract(reply)
+
+    return Framed
 
 
 class Http(Surface):
@@ -181,3 +212,14 @@ class RemoteCli(Cli):
 
 
 SURFACES = {"grpc": Grpc, "http": Http, "mcp": Mcp, "cli": Cli, "remote-cli": RemoteCli}
+
+# These have gRPC's messages and errors, so a case that names `grpc` means them too.
+LIKE_GRPC = {
+    "grpc on the HTTP port": GrpcOnHttpPort,
+    "connect json": framed_surface("json"),
+    "connect binary": framed_surface("proto"),
+    "connect get json": framed_surface("get json"),
+    "connect get binary": framed_surface("get proto"),
+    "grpc-web": framed_surface("grpc-web+proto"),
+    "grpc-web text": framed_surface("grpc-web-text"),
+}

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "absl/log/check.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -31,6 +32,7 @@
 #include "server/transport/gateway/router.h"
 #include "server/transport/http/http_request.h"
 #include "server/transport/mcp/mcp.h"
+#include "server/transport/protocols/framing.h"
 #include "tests/fuzz/targets.h"
 
 namespace erun::status::fuzz {
@@ -203,6 +205,36 @@ void Http(std::string_view input) {
   // Protobuf refuses a string that is not UTF-8.
   CHECK(bound->ParseFromString(bound->SerializeAsString()));
   CheckEscapedTwin(router, *method, *bound);
+}
+
+void Frames(std::string_view input) {
+  const auto check_refusal = [](const absl::Status& status) {
+    if (!status.ok() && !absl::IsUnimplemented(status)) CheckRefusal(status);
+  };
+  check_refusal(ParseQuery(input).status());
+  const std::vector<std::string_view> parts =
+      absl::StrSplit(input, absl::MaxSplits('\n', 2));
+  const std::optional<Framing> framing = Framing::OfContentType(parts[0]);
+  if (!framing || parts.size() < 3) return;
+  const std::string_view body = parts[2];
+  check_refusal(Unframe(*framing, parts[1], body).status());
+
+  // What we frame reads back the same.
+  std::string framed = absl::StrCat(PrefixOf(*framing, body.size()), body);
+  if (framing->is_base64) framed = absl::Base64Escape(framed);
+  CHECK_EQ(Unframe(*framing, "", framed).value(), body);
+
+  // Whatever an error's words, it is well formed.
+  const Ending ending = EndingOf(*framing, Error(ErrorCode::kNotFound, body));
+  const std::string text = ending.body.substr(
+      ending.body.empty() ? 0 : PrefixOf(*framing, 0).size());
+  if (framing->protocol == Protocol::kGrpc ||
+      framing->protocol == Protocol::kGrpcWeb) {
+    CHECK_EQ(std::ranges::count(text + ending.trailers, '\n'), 3);
+  } else {
+    simdjson::dom::parser parser;
+    CHECK(parser.parse(text).is_object()) << text;
+  }
 }
 
 void Mcp(std::string_view input) {

@@ -10,6 +10,8 @@ namespace erun::status::fuzz {
 void Json(std::string_view input);
 // An HTTP request, as it arrives.
 void Http(std::string_view input);
+// A content type and a compression, each on a line, then a body. Or a query.
+void Frames(std::string_view input);
 // An MCP message.
 void Mcp(std::string_view input);
 // A line that names one of erun's files, then its content.
@@ -29,7 +31,7 @@ struct FuzzTarget {
 
 inline constexpr FuzzTarget kTargets[] = {
     {"json", Json},     {"http", Http}, {"mcp", Mcp},   {"files", Files},
-    {"policy", Policy}, {"helm", Helm}, {"hook", Hook},
+    {"policy", Policy}, {"helm", Helm}, {"hook", Hook}, {"frames", Frames},
 };
 
 }  // namespace erun::status::fuzz

@@ -67,12 +67,14 @@ class Server:
             address.replace("0.0.0.0", "127.0.0.1") for address in ready.groups()
         )
         self.url = f"{'https' if ca else 'http'}://{self.http_address}"
+        self.channel = self.dial(self.grpc_address)
+
+    def dial(self, address, **options):
         settings = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
-        if ca:
-            credentials = grpc.ssl_channel_credentials(Path(ca).read_bytes())
-            self.channel = grpc.secure_channel(self.grpc_address, credentials, settings)
-        else:
-            self.channel = grpc.insecure_channel(self.grpc_address, settings)
+        if not self.ca:
+            return grpc.insecure_channel(address, settings, **options)
+        credentials = grpc.ssl_channel_credentials(Path(self.ca).read_bytes())
+        return grpc.secure_channel(address, credentials, settings, **options)
 
     @property
     def log(self):
@@ -131,17 +133,18 @@ class Server:
         with self.open("GET", f"/v1/watch{query}", token=token) as response:
             yield from map(json.loads, response)
 
-    def grpc(self, rpc, token=None, **fields):
+    def grpc(self, rpc, token=None, channel=None, deadline=120, **fields):
         """Calls an RPC by name, and returns its message or stream. Raises grpc.RpcError."""
         method = protos.METHODS[rpc]
         request = protos.fill(GetMessageClass(method.input_type)(), fields)
-        kind = self.channel.unary_stream if method.server_streaming else self.channel.unary_unary
+        channel = channel or self.channel
+        kind = channel.unary_stream if method.server_streaming else channel.unary_unary
         call = kind(
             f"/{method.containing_service.full_name}/{rpc}",
             type(request).SerializeToString,
             GetMessageClass(method.output_type).FromString,
         )
-        return call(request, metadata=list(self._authorization(token).items()), timeout=120)
+        return call(request, metadata=list(self._authorization(token).items()), timeout=deadline)
 
     def mcp(self, tool, token=None, **arguments):
         """Calls an MCP tool, and returns the HTTP reply."""

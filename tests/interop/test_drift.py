@@ -47,6 +47,7 @@ def edit(file, old, new):
         (SERVICE, "status: 201", "status: 202", "ReportAISession changed"),
         (SERVICE, 'name: "ai_sessions"', 'name: "sessions"', "ListAISessions changed"),
         (SERVICE, '"/v1/list"', '"/v1/listing"', "GetListing changed (google.api.http)"),
+        (SERVICE, "= NO_SIDE_EFFECTS", "= IDEMPOTENT", "GetReadModel is no longer marked"),
         (SESSION, "The session's id", "Its id", "docs/reference.md is stale"),
         (SWIFT, "var sessionID", "var id", "Generated is stale or was edited"),
     ],

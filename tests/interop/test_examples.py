@@ -29,12 +29,13 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("language", COMMANDS)
-def test_an_example_reads_reports_and_watches(home, serve, language):
+@pytest.mark.parametrize("port", ["grpc_address", "http_address"])
+def test_an_example_reads_reports_and_watches(home, serve, port, language):
     home.add_environment("acme", "dev", "type: host\n")
     issuer = Issuer(home)
     server = serve(*bound(issuer), token=issuer.token())
     env = {"ERUN_STATUS_TOKEN": server.token, "PYTHONPATH": str(EXAMPLES / "python/gen")}
-    with Running(*COMMANDS[language], server.grpc_address, env=env) as example:
+    with Running(*COMMANDS[language], getattr(server, port), env=env) as example:
         check_example(example, server)
 
 

@@ -108,7 +108,7 @@ def test_a_client_that_waits_to_continue_is_told_to(server):
 
 
 def test_what_is_not_http_is_refused(server):
-    head, _, body = exchange(server, b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n").partition(b"\r\n\r\n")
+    head, _, body = exchange(server, b"SSH-2.0-OpenSSH\r\n\r\n").partition(b"\r\n\r\n")
     assert head.startswith(b"HTTP/1.1 400 ")
     assert "malformed HTTP" in json.loads(body)["message"]
 

@@ -33,7 +33,7 @@ def test_a_team_sees_what_its_edges_see(replica, machine, home):
     bob.turn("theirs")
     ann.start(hosted.grpc_address).expect_agreement(hosted)
     ann.expect_agreement(hosted, ("acme", "dev"))
-    bob.start(hosted.grpc_address, "--uplink-owner=bob").expect_agreement(hosted)
+    bob.start(hosted.http_address, "--uplink-owner=bob").expect_agreement(hosted)
     assert {n: e["owner"] for n, e in overview(hosted).items()} == {
         "bobs": "bob",
         "dev": "ann",

@@ -1,15 +1,14 @@
 #include "server/transport/gateway/gateway.h"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "erun/status/v1/service.json.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
+#include "server/transport/http/http_text.h"
 
 namespace erun::status {
 namespace {
@@ -21,25 +20,6 @@ std::string ErrorJson(const absl::Status& error) {
   body.set_code(KindOf(error).name);
   body.set_message(error.message());
   return json::Encode(body);
-}
-
-// Reads a `Grpc-Timeout` header: up to eight digits and a unit. Zero is none.
-absl::StatusOr<absl::Duration> ParseTimeout(std::string_view text) {
-  constexpr std::string_view kUnits = "HMSmun";
-  constexpr absl::Duration kLengths[] = {
-      absl::Hours(1),        absl::Minutes(1),      absl::Seconds(1),
-      absl::Milliseconds(1), absl::Microseconds(1), absl::Nanoseconds(1)};
-  const size_t unit = kUnits.find(text.back());
-  uint32_t count = 0;
-  if (unit == kUnits.npos || text.size() > 9 ||
-      !absl::SimpleAtoi(text.substr(0, text.size() - 1), &count)) {
-    return Error(
-        ErrorCode::kInvalidArgument,
-        "Grpc-Timeout must be a number and one of H, M, S, m, u, n; got " +
-            Quote(text));
-  }
-  // A timer cannot count as far as the header can.
-  return std::min(count * kLengths[unit], absl::Hours(24));
 }
 
 // A watch as grpc-gateway's JSON lines, or the same lines as server-sent
@@ -66,16 +46,16 @@ class WatchStream : public HttpStream {
  private:
   HttpResponse Line(int status, std::string_view event_start,
                     std::string_view json) const {
-    // The header keeps nginx from holding the stream back.
-    constexpr std::string_view kHeaders = "X-Accel-Buffering: no\r\n";
     if (as_events_) {
-      return {
-          status, "text/event-stream", {event_start, json, "}\n\n"}, kHeaders};
+      return {status,
+              "text/event-stream",
+              {event_start, json, "}\n\n"},
+              kUnbuffered};
     }
     return {status,
             kJsonType,
             {event_start.substr(event_start.find('{')), json, "}\n"},
-            kHeaders};
+            kUnbuffered};
   }
 
   const std::unique_ptr<Stream> stream_;
@@ -91,15 +71,24 @@ bool HasBearerToken(const HttpExchange& exchange) {
                                     "Bearer ");
 }
 
+std::string_view Challenge(const HttpExchange& exchange) {
+  return HasBearerToken(exchange)
+             ? "WWW-Authenticate: Bearer error=\"invalid_token\"\r\n"
+             : "WWW-Authenticate: Bearer\r\n";
+}
+
 void RespondWithError(HttpExchange& exchange, const absl::Status& error,
                       std::string_view headers, int status) {
   if (status == 0) status = KindOf(error).http_status;
-  if (status == 401 && headers.empty()) {
-    headers = HasBearerToken(exchange)
-                  ? "WWW-Authenticate: Bearer error=\"invalid_token\"\r\n"
-                  : "WWW-Authenticate: Bearer\r\n";
-  }
+  if (status == 401 && headers.empty()) headers = Challenge(exchange);
   exchange.Respond({status, kJsonType, {ErrorJson(error), "\n"}, headers});
+}
+
+void RefuseMethod(HttpExchange& exchange, std::string_view allowed) {
+  RespondWithError(exchange,
+                   Error(ErrorCode::kMethodNotAllowed,
+                         absl::StrCat("this route takes ", allowed)),
+                   absl::StrCat("Allow: ", allowed, "\r\n"));
 }
 
 Gateway::Gateway(const Application& application)
@@ -115,16 +104,13 @@ void Gateway::Handle(const std::shared_ptr<HttpExchange>& exchange,
           *exchange,
           Error(ErrorCode::kNotFound, "no such route: " + Quote(path)));
     }
-    return RespondWithError(
-        *exchange,
-        Error(ErrorCode::kMethodNotAllowed, "this route takes " + allowed),
-        absl::StrCat("Allow: ", allowed, "\r\n"));
+    return RefuseMethod(*exchange, allowed);
   }
 
   auto rpc = std::make_unique<Rpc>(Surface::kHttp, *method);
   if (const std::string_view header = exchange->Header("Grpc-Timeout");
       !header.empty()) {
-    const absl::StatusOr<absl::Duration> timeout = ParseTimeout(header);
+    const absl::StatusOr<absl::Duration> timeout = ParseGrpcTimeout(header);
     if (!timeout.ok()) return Reply(*exchange, *rpc, timeout.status());
     if (*timeout > absl::ZeroDuration()) {
       rpc->call().deadline = absl::Now() + *timeout;

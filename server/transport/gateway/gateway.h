@@ -16,10 +16,16 @@ inline constexpr std::string_view kJsonType = "application/json";
 // If so, a 401 means that the token is bad, not that it is missing (RFC 6750).
 bool HasBearerToken(const HttpExchange& exchange);
 
+// Returns the header line that goes with a 401.
+std::string_view Challenge(const HttpExchange& exchange);
+
 // Answers with the error's HTTP status and JSON body. `status` overrides the
 // former, and `headers` is as in HttpResponse.
 void RespondWithError(HttpExchange& exchange, const absl::Status& error,
                       std::string_view headers = "", int status = 0);
+
+// Answers 405. `allowed` is as an `Allow` header has it.
+void RefuseMethod(HttpExchange& exchange, std::string_view allowed);
 
 // Serves the route table as HTTP and JSON.
 class Gateway {

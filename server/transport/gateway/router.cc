@@ -14,6 +14,7 @@
 #include "proto/runtime/decoder.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
+#include "server/transport/http/http_text.h"
 
 namespace erun::status {
 namespace {
@@ -27,23 +28,6 @@ Segments Split(std::string_view path) {
     segments.push_back(segment);
   }
   return segments;
-}
-
-std::optional<std::string> Unescape(std::string_view text, bool in_query) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '%') {
-      plain += in_query && text[i] == '+' ? ' ' : text[i];
-      continue;
-    }
-    std::string byte;
-    if (!absl::HexStringToBytes(text.substr(i + 1, 2), &byte) || byte.empty()) {
-      return std::nullopt;
-    }
-    plain += byte;
-    i += 2;
-  }
-  return plain;
 }
 
 absl::Status Invalid(std::string_view message) {

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
@@ -16,11 +15,9 @@
 #include "absl/synchronization/mutex.h"
 #include "erun/status/v1/service.grpc.pb.h"
 #include "erun/status/v1/service.json.h"
-#include "google/rpc/error_details.pb.h"
-#include "google/rpc/status.pb.h"
 #include "server/base/errors.h"
 #include "server/base/pool.h"
-#include "server/base/utf8.h"
+#include "server/transport/error_details.h"
 
 namespace erun::status {
 namespace {
@@ -33,21 +30,8 @@ using Context = grpc::CallbackServerContext;
 constexpr size_t kCallBytes = 16 << 10;
 
 grpc::Status ToGrpc(const absl::Status& error) {
-  const ErrorKind& kind = KindOf(error);
-  // The message travels twice in trailers, of which clients take 8 KiB.
-  google::rpc::Status details;
-  details.set_code(static_cast<int>(kind.grpc_code));
-  details.set_message(ValidUtf8(error.message().substr(0, 1024)));
-  google::rpc::ErrorInfo info;
-  info.set_reason(kind.name);
-  info.set_domain("erun-status");
-  std::ignore = details.add_details()->PackFrom(info);
-  if (kind.code == ErrorCode::kLimitExceeded) {
-    google::rpc::RetryInfo retry;
-    retry.mutable_retry_delay()->set_seconds(kRetryAfter.count());
-    std::ignore = details.add_details()->PackFrom(retry);
-  }
-  return {static_cast<grpc::StatusCode>(kind.grpc_code), details.message(),
+  const google::rpc::Status details = DetailsOf(error);
+  return {static_cast<grpc::StatusCode>(details.code()), details.message(),
           details.SerializeAsString()};
 }
 

@@ -19,7 +19,7 @@ namespace {
 constexpr std::pair<const char*, int> kArguments[] = {
     {GRPC_ARG_MAX_METADATA_SIZE, kMaxHeaderBytes},
     {GRPC_ARG_ABSOLUTE_MAX_METADATA_SIZE, kMaxHeaderBytes},
-    {GRPC_ARG_MAX_CONCURRENT_STREAMS, 1024},
+    {GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreams},
     {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000},
     {GRPC_ARG_MAX_CONNECTION_IDLE_MS, 300'000},
     {GRPC_ARG_KEEPALIVE_TIME_MS, 60'000},

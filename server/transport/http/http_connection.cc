@@ -2,16 +2,16 @@
 
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/write.hpp>
 #include <boost/beast/http/status.hpp>
 #include <cstring>
-#include <ctime>
 #include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/transport/http/http2_connection.h"
+#include "server/transport/http/http_text.h"
 #include "server/transport/limits.h"
 
 namespace erun::status {
@@ -21,62 +21,49 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 using std::chrono::seconds;
 
-// From a request's first byte to its last.
-constexpr seconds kRequestTimeout(10);
-constexpr seconds kIdleTimeout(75);  // Above a usual proxy's 60.
 constexpr seconds kClosingTimeout(2);
 constexpr size_t kReadBytes = 4096;
-// How much output a connection may keep outside the backlog.
-constexpr size_t kOutputBytes = 16 << 10;
 
-std::string_view Date() {
-  thread_local time_t formatted_at = 0;
-  thread_local std::string date;
-  if (const time_t now = time(nullptr); now != formatted_at) {
-    formatted_at = now;
-    date = absl::FormatTime("%a, %d %b %Y %T GMT", absl::FromTimeT(now),
-                            absl::UTCTimeZone());
-  }
-  return date;
-}
-
-size_t BodySize(const HttpResponse& response) {
-  size_t size = 0;
-  for (const std::string_view part : response.body) size += part.size();
-  return size;
+// Browsers and curl agree on HTTP/2 in the handshake.
+bool ChoseHttp2(Wire& wire) {
+  const unsigned char* name = nullptr;
+  unsigned size = 0;
+  SSL_get0_alpn_selected(wire.tls->native_handle(), &name, &size);
+  return std::string_view(reinterpret_cast<const char*>(name), size) == "h2";
 }
 
 }  // namespace
 
-HttpConnection::HttpConnection(Socket socket,
-                               std::shared_ptr<Connection> counted,
-                               const Shared& shared,
-                               std::function<void(HttpConnection*)> on_close)
-    : socket_(std::move(socket)),
-      counted_(std::move(counted)),
-      shared_(shared),
-      on_close_(std::move(on_close)) {
-  if (shared.tls != nullptr) tls_.emplace(socket_, *shared.tls);
-}
-
 void HttpConnection::Start() {
   AwaitRequest(kRequestTimeout);
-  if (!tls_) return Parse();
-  tls_->async_handshake(asio::ssl::stream_base::server,
-                        [self = shared_from_this()](const error_code& error) {
-                          error ? self->Close() : self->Parse();
-                        });
+  if (!wire_->tls) return ChooseVersion();
+  wire_->tls->async_handshake(
+      asio::ssl::stream_base::server,
+      [self = shared_from_this()](const error_code& error) {
+        error || !self->socket_.is_open() ? self->Close()
+                                          : self->ChooseVersion();
+      });
+}
+
+void HttpConnection::ChooseVersion() {
+  constexpr std::string_view kPreface = "PRI * HTTP/2.0";
+  const std::string_view first(input_.data(), received_);
+  if (first.starts_with(kPreface) || (wire_->tls && ChoseHttp2(*wire_))) {
+    serving_.on_close(this);
+    return serving_.on_open(
+        std::make_shared<Http2Connection>(wire_, serving_, first));
+  }
+  kPreface.starts_with(first) ? Read(&HttpConnection::ChooseVersion) : Parse();
 }
 
 void HttpConnection::Close() {
   if (!socket_.is_open()) return;
   const auto self = shared_from_this();
-  error_code ignored;
-  std::ignore = socket_.close(ignored);
+  wire_->Close();
   stream_ = nullptr;
   if (call_) call_->Abandon();
   timeout_.reset();
-  on_close_(this);
+  serving_.on_close(this);
 }
 
 void HttpConnection::Drain() {
@@ -99,8 +86,7 @@ void HttpConnection::Read(void (HttpConnection::*next)()) {
     error || !self->socket_.is_open() ? self->Close()
                                       : std::invoke(next, *self);
   };
-  tls_ ? tls_->async_read_some(space, std::move(done))
-       : socket_.async_read_some(space, std::move(done));
+  wire_->ReadSome(space, std::move(done));
 }
 
 void HttpConnection::Write(void (HttpConnection::*next)()) {
@@ -116,8 +102,7 @@ void HttpConnection::Write(void (HttpConnection::*next)()) {
     error || !self->socket_.is_open() ? self->Close()
                                       : std::invoke(next, *self);
   };
-  tls_ ? asio::async_write(*tls_, asio::buffer(output_), std::move(done))
-       : asio::async_write(socket_, asio::buffer(output_), std::move(done));
+  wire_->Write(output_, std::move(done));
 }
 
 void HttpConnection::AwaitRequest(Clock::duration patience) {
@@ -135,9 +120,9 @@ void HttpConnection::Parse() {
 
   if (request_.done()) {
     awaiting_request_ = false;
-    call_.emplace(shared_.connections, counted_).Begin();
+    call_.emplace(serving_.connections, wire_->counted).Begin();
     deadline_ = Clock::time_point::max();  // The service has its own.
-    return shared_.handler.Handle(shared_from_this());
+    return serving_.handler.Handle(shared_from_this());
   }
   if (!std::exchange(request_begun_, true)) {
     deadline_ = Clock::now() + kRequestTimeout;
@@ -153,7 +138,7 @@ void HttpConnection::Parse() {
 
 void HttpConnection::Refuse(const absl::Status& error) {
   closing_ = true;
-  shared_.handler.Refuse(*this, error);
+  serving_.handler.Refuse(*this, error);
   if (call_) call_->Abandon();
 }
 
@@ -165,10 +150,10 @@ void HttpConnection::SetTimeout(absl::Duration timeout) {
   timeout_.emplace(socket_.get_executor(), absl::ToChronoNanoseconds(timeout));
   timeout_->async_wait(
       [self = shared_from_this()](const error_code& cancelled) {
-        if (cancelled || !self->timeout_ || self->answered_) return;
+        if (cancelled || !self->timeout_) return;
+        if (self->answered_) return self->Pump();
         // The connection is not reused, so the late answer is dropped.
-        self->Refuse(Error(ErrorCode::kDeadlineExceeded,
-                           "the request's Grpc-Timeout passed"));
+        self->Refuse(TimeoutPassed());
       });
 }
 
@@ -178,7 +163,8 @@ void HttpConnection::AppendHead(const HttpResponse& response,
   const std::string_view reason = boost::beast::http::obsolete_reason(
       static_cast<boost::beast::http::status>(response.status));
   absl::StrAppend(
-      &output_, "HTTP/1.1 ", response.status, " ", reason, "\r\nDate: ", Date(),
+      &output_, "HTTP/1.1 ", response.status, " ", reason,
+      "\r\nDate: ", HttpDate(),
       "\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n",
       headers_, response.headers);
   if (response.status == 429) {
@@ -203,16 +189,18 @@ void HttpConnection::AppendHead(const HttpResponse& response,
 
 void HttpConnection::Respond(const HttpResponse& response) {
   if (answered_.exchange(true)) return;
-  AppendHead(response, BodySize(response));
+  AppendHead(response, response.BodySize());
   if (method() != "HEAD") {
-    output_.reserve(output_.size() + BodySize(response));
+    output_.reserve(output_.size() + response.BodySize());
     for (const std::string_view part : response.body) output_ += part;
   }
   if (output_.size() > kOutputBytes) {
-    backlog_entry_.emplace(shared_.backlog, output_.size(),
+    backlog_entry_.emplace(serving_.backlog, output_.size(),
                            Later(&HttpConnection::Close));
   }
-  asio::dispatch(socket_.get_executor(), [self = shared_from_this()] {
+  // After the other requests that are ready, so that the writes come together.
+  // A client then wakes once for many, which is much of what the kernel costs.
+  asio::post(socket_.get_executor(), [self = shared_from_this()] {
     if (self->call_) self->call_->End();
     self->timeout_.reset();
     self->Write(&HttpConnection::FinishExchange);
@@ -221,10 +209,7 @@ void HttpConnection::Respond(const HttpResponse& response) {
 
 void HttpConnection::FinishExchange() {
   if (closing_) {
-    // Closing with input unread would reset the connection, and lose the
-    // answer.
-    error_code ignored;
-    std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
+    wire_->EndOutput();
     AwaitRequest(kClosingTimeout);
     return Discard();
   }
@@ -247,7 +232,6 @@ void HttpConnection::Respond(std::unique_ptr<HttpStream> stream) {
       socket_.get_executor(),
       [self = shared_from_this(), stream = std::move(stream)]() mutable {
         if (!self->socket_.is_open()) return;
-        self->timeout_.reset();
         self->stream_ = std::move(stream);
         self->Pump();
       });
@@ -286,7 +270,7 @@ bool HttpConnection::PullPiece() {
   if (!std::exchange(stream_begun_, true)) AppendHead(*piece, std::nullopt);
   unsent_.assign(piece->body.begin(), piece->body.end());
   if (!request_.is_http_1_0()) {
-    absl::StrAppend(&output_, absl::Hex(BodySize(*piece)), "\r\n");
+    absl::StrAppend(&output_, absl::Hex(piece->BodySize()), "\r\n");
     unsent_.emplace_back(stream_->ended() ? "\r\n0\r\n\r\n" : "\r\n");
   }
   return true;
@@ -300,7 +284,7 @@ absl::StatusOr<std::stop_token> HttpConnection::Hold() {
 
 void HttpConnection::NoticeLeaving() {
   if (std::exchange(held_, true)) return;
-  socket_.async_wait(Socket::wait_read,
+  socket_.async_wait(Wire::Socket::wait_read,
                      [self = shared_from_this()](const error_code& error) {
                        if (!error && self->held_) self->Probe();
                      });
@@ -319,12 +303,13 @@ void HttpConnection::Probe() {
     const auto byte = asio::buffer(unanswered ? "H" : "0", 1);
     error_code error;
     std::ignore = socket_.non_blocking(true, error);
-    tls_ ? tls_->write_some(byte, error) : socket_.write_some(byte, error);
+    wire_->tls ? wire_->tls->write_some(byte, error)
+               : socket_.write_some(byte, error);
     if (error) return Close();
   }
   if (std::exchange(awaiting_reset_, true)) return;
   socket_.async_wait(
-      Socket::wait_error,
+      Wire::Socket::wait_error,
       [self = shared_from_this()](const error_code&) { self->Close(); });
 }
 

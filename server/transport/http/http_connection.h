@@ -2,61 +2,47 @@
 #define SERVER_TRANSPORT_HTTP_HTTP_CONNECTION_H_
 
 #include <atomic>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "server/transport/backlog.h"
 #include "server/transport/connections.h"
 #include "server/transport/http/http_exchange.h"
 #include "server/transport/http/http_request.h"
+#include "server/transport/http/wire.h"
 
 namespace erun::status {
 
-// One client's connection, which is also its current exchange. Hold() and
-// Respond() may be called on any thread; all else runs on its socket's thread.
-class HttpConnection : public HttpExchange,
+// One client's HTTP/1 connection, which is also its current exchange. Hold()
+// and Respond() may be called on any thread; all else runs on its socket's
+// thread.
+//
+// Every connection begins as one. If its client speaks HTTP/2, an
+// Http2Connection takes the socket over.
+class HttpConnection : public Served,
+                       public HttpExchange,
                        public std::enable_shared_from_this<HttpConnection> {
  public:
-  using Clock = std::chrono::steady_clock;
-  // Naming the executor's type saves a type-erased copy at each operation.
-  using Socket = boost::asio::ip::tcp::socket::rebind_executor<
-      boost::asio::io_context::executor_type>::other;
+  HttpConnection(std::shared_ptr<Wire> wire, const Serving& serving)
+      : wire_(std::move(wire)), serving_(serving) {}
 
-  // What all of a server's connections use. Each part outlives them.
-  struct Shared {
-    boost::asio::ssl::context* tls;  // Null for plain HTTP.
-    HttpHandler& handler;
-    Connections& connections;
-    Backlog& backlog;
-  };
-
-  // `counted` is the socket's place in `connections`. `on_close` is called
-  // once.
-  HttpConnection(Socket socket, std::shared_ptr<Connection> counted,
-                 const Shared& shared,
-                 std::function<void(HttpConnection*)> on_close);
-
-  void Start();
-  void Close();
-  // Closes once the answer in progress, if any, is sent.
-  void Drain();
-  // Closes if the client has kept it waiting for too long.
-  void Expire(Clock::time_point now);
+  void Start() override;
+  void Close() override;
+  void Drain() override;
+  void Expire(Clock::time_point now) override;
 
   std::string_view method() const override { return request_.method(); }
   std::string_view target() const override { return request_.target(); }
   std::string_view body() const override { return request_.body(); }
-  bool secure() const override { return tls_.has_value(); }
+  bool secure() const override { return wire_->tls.has_value(); }
+  bool is_http2() const override { return false; }
   std::string_view Header(std::string_view name) const override {
     return request_.Header(name);
   }
@@ -73,6 +59,7 @@ class HttpConnection : public HttpExchange,
   void Write(void (HttpConnection::*next)());
 
   void AwaitRequest(Clock::duration patience);
+  void ChooseVersion();
   void Parse();
   void Refuse(const absl::Status& error);
   void AppendHead(const HttpResponse& response, std::optional<size_t> length);
@@ -91,11 +78,9 @@ class HttpConnection : public HttpExchange,
   // Returns what runs `action` on the socket's thread, if this still exists.
   std::function<void()> Later(void (HttpConnection::*action)());
 
-  Socket socket_;
-  std::optional<boost::asio::ssl::stream<Socket&>> tls_;
-  const std::shared_ptr<Connection> counted_;
-  const Shared shared_;
-  std::function<void(HttpConnection*)> on_close_;
+  const std::shared_ptr<Wire> wire_;
+  Wire::Socket& socket_ = wire_->socket;
+  const Serving& serving_;
 
   std::string input_;  // Its first `received_` bytes are not yet parsed.
   size_t received_ = 0;

@@ -3,6 +3,7 @@
 #define SERVER_TRANSPORT_HTTP_HTTP_EXCHANGE_H_
 
 #include <array>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,10 +18,15 @@ namespace erun::status {
 
 // The server copies all of it before the call that takes it returns.
 struct HttpResponse {
+  size_t BodySize() const {
+    return body[0].size() + body[1].size() + body[2].size();
+  }
+
   int status = 200;
   std::string_view content_type;
   std::array<std::string_view, 3> body;  // Sent one after another.
   std::string_view headers;              // Whole lines, each ending in CRLF.
+  std::string_view trailers;             // Likewise. Only HTTP/2 sends them.
 };
 
 // A response whose body comes in pieces, which the server pulls as fast as the
@@ -30,8 +36,8 @@ class HttpStream {
   virtual ~HttpStream() = default;
 
   // Returns the next piece, valid until the next call; only the first one's
-  // status and headers count. With none, the exchange's Waker() must be called
-  // when that changes.
+  // status and headers count, and the last one's trailers. With none, the
+  // exchange's Waker() must be called when that changes.
   virtual std::optional<HttpResponse> Next() = 0;
 
   // Whether the last piece has been returned.
@@ -48,12 +54,14 @@ class HttpExchange {
   virtual std::string_view target() const = 0;
   virtual std::string_view body() const = 0;
   virtual bool secure() const = 0;
+  virtual bool is_http2() const = 0;
   // Returns the first header of that name, in any case, or "".
   virtual std::string_view Header(std::string_view name) const = 0;
 
   // Only while the handler's Handle() runs.
   virtual void AddHeader(std::string_view name, std::string_view value) = 0;
   // Likewise. If there is no answer by then, the handler's Refuse() gives one.
+  // If the answer is a stream, that is pulled then.
   virtual void SetTimeout(absl::Duration timeout) = 0;
 
   // Call::hold, for this request. Call it before answering with a stream too.
@@ -73,6 +81,9 @@ class HttpHandler {
 
   // Runs on a network thread, so must not block.
   virtual void Handle(const std::shared_ptr<HttpExchange>& exchange) = 0;
+
+  // If not, Handle() need not wait for the client to end its request.
+  virtual bool NeedsBody(const HttpExchange& exchange) const = 0;
 
   // Answers, at once, with an error that the server itself has found.
   virtual void Refuse(HttpExchange& exchange, const absl::Status& error) = 0;

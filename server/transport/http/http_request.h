@@ -3,15 +3,15 @@
 
 #include <cstddef>
 #include <memory>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/transport/http/request_parts.h"
 
 namespace erun::status {
 
-// Reads a connection's requests, one after another, into buffers that it keeps.
+// Reads an HTTP/1 connection's requests, one after another, into buffers that
+// it keeps.
 class HttpRequest {
  public:
   HttpRequest();
@@ -29,22 +29,18 @@ class HttpRequest {
   bool keep_alive() const;
   bool is_http_1_0() const { return version_ == 10; }
 
-  std::string_view method() const { return Text(0); }
-  std::string_view target() const { return Text(1); }
-  std::string_view body() const { return body_; }
-  std::string_view Header(std::string_view name) const;
+  std::string_view method() const { return parts_.method; }
+  std::string_view target() const { return parts_.target; }
+  std::string_view body() const { return parts_.body(); }
+  std::string_view Header(std::string_view name) const {
+    return parts_.Header(name);
+  }
 
  private:
   class Parser;
 
-  void AddText(std::string_view text);
-  std::string_view Text(size_t index) const;
-
   std::unique_ptr<Parser> parser_;
-  // The method, the target, then each header's name and value.
-  std::string text_;
-  std::vector<size_t> ends_;
-  std::string body_;
+  RequestParts parts_;
   int version_ = 11;
 };
 

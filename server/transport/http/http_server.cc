@@ -1,5 +1,6 @@
 #include "server/transport/http/http_server.h"
 
+#include <nghttp2/nghttp2.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -22,7 +23,7 @@ namespace {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 using boost::system::error_code;
-using Clock = HttpConnection::Clock;
+using Clock = Served::Clock;
 
 constexpr std::chrono::milliseconds kSweepInterval(500);
 constexpr std::chrono::seconds kStopGrace(2);
@@ -30,7 +31,14 @@ constexpr std::chrono::seconds kStopGrace(2);
 // A thread, and the connections that it serves.
 class Worker {
  public:
-  explicit Worker(const HttpConnection::Shared& shared) : shared_(shared) {
+  // `tls` is null for plain HTTP.
+  Worker(Serving serving, asio::ssl::context* tls)
+      : serving_(std::move(serving)), tls_(tls) {
+    serving_.on_open = [this](const std::shared_ptr<Served>& opened) {
+      connections_[opened.get()] = opened;
+      opened->Start();
+    };
+    serving_.on_close = [this](Served* closed) { connections_.erase(closed); };
     Sweep();
     thread_ = std::thread([this] { io_.run(); });
   }
@@ -40,7 +48,7 @@ class Worker {
   // Takes over a socket. Never call it after Stop().
   void Adopt(int descriptor, std::shared_ptr<Connection> counted) {
     asio::post(io_, [this, descriptor, counted = std::move(counted)] {
-      HttpConnection::Socket socket(io_.get_executor());
+      Wire::Socket socket(io_.get_executor());
       // The protocol matters only for reading addresses, which nothing does.
       error_code error;
       std::ignore = socket.assign(tcp::v4(), descriptor, error);
@@ -48,11 +56,10 @@ class Worker {
         close(descriptor);
         return;
       }
-      const auto connection = std::make_shared<HttpConnection>(
-          std::move(socket), counted, shared_,
-          [this](HttpConnection* closed) { connections_.erase(closed); });
-      connections_[connection.get()] = connection;
-      connection->Start();
+      auto wire = std::make_shared<Wire>(std::move(socket), counted);
+      if (tls_ != nullptr) wire->tls.emplace(wire->socket, *tls_);
+      serving_.on_open(
+          std::make_shared<HttpConnection>(std::move(wire), serving_));
     });
   }
 
@@ -67,8 +74,8 @@ class Worker {
 
  private:
   // A copy, since closing a connection takes it out of the map.
-  std::vector<std::shared_ptr<HttpConnection>> AllConnections() const {
-    std::vector<std::shared_ptr<HttpConnection>> all;
+  std::vector<std::shared_ptr<Served>> AllConnections() const {
+    std::vector<std::shared_ptr<Served>> all;
     all.reserve(connections_.size());
     for (const auto& [key, connection] : connections_) {
       all.push_back(connection);
@@ -88,11 +95,11 @@ class Worker {
     sweep_.async_wait([this](const error_code&) { Sweep(); });
   }
 
-  const HttpConnection::Shared shared_;
+  Serving serving_;
+  asio::ssl::context* const tls_;
   asio::io_context io_{1};
   asio::steady_timer sweep_{io_};
-  std::unordered_map<HttpConnection*, std::shared_ptr<HttpConnection>>
-      connections_;
+  std::unordered_map<Served*, std::shared_ptr<Served>> connections_;
   std::optional<Clock::time_point> stop_by_;
   std::thread thread_;
 };
@@ -102,6 +109,15 @@ size_t WorkerCount() {
   const int allowed =
       sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
   return std::min(allowed, 4);
+}
+
+// For TLS's ALPN. A client that offers neither version gets HTTP/1.1.
+int ChooseProtocol(SSL* /*connection*/, const unsigned char** chosen,
+                   unsigned char* size, const unsigned char* offered,
+                   unsigned offered_size, void* /*unused*/) {
+  return nghttp2_select_alpn(chosen, size, offered, offered_size) < 0
+             ? SSL_TLSEXT_ERR_NOACK
+             : SSL_TLSEXT_ERR_OK;
 }
 
 class RunningServer : public HttpServer {
@@ -119,15 +135,18 @@ class RunningServer : public HttpServer {
     if (listener.tls != nullptr) {
       tls_.emplace(asio::ssl::context::tls_server);
       SSL_CTX_set_min_proto_version(tls_->native_handle(), TLS1_2_VERSION);
+      SSL_CTX_set_alpn_select_cb(tls_->native_handle(), ChooseProtocol,
+                                 nullptr);
       listener.tls->Serve(tls_->native_handle());
     }
     auto acceptor = Acceptor::Listen("HTTP", listener.address);
     if (!acceptor.ok()) return acceptor.status();
     acceptor_ = *std::move(acceptor);
     address_ = {listener.address.ip, acceptor_->port()};
-    const HttpConnection::Shared shared = {tls_ ? &*tls_ : nullptr, handler,
-                                           connections_, backlog};
-    for (size_t i = WorkerCount(); i > 0; --i) workers_.emplace_back(shared);
+    for (size_t i = WorkerCount(); i > 0; --i) {
+      workers_.emplace_back(Serving{handler, connections_, backlog},
+                            tls_ ? &*tls_ : nullptr);
+    }
     acceptor_->Start(connections_, [this](int socket,
                                           std::shared_ptr<Connection> counted) {
       workers_[accepted_++ % workers_.size()].Adopt(socket, std::move(counted));

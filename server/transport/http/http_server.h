@@ -10,9 +10,9 @@
 
 namespace erun::status {
 
-// An HTTP/1.1 server with a thread for each core. Destroying it sends the
-// answers that are ready and closes every connection; complete the handler's
-// calls first.
+// An HTTP/1.1 and HTTP/2 server with a thread for each core. Destroying it
+// sends the answers that are ready and closes every connection; complete the
+// handler's calls first.
 class HttpServer {
  public:
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(

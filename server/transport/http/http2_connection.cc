@@ -1,0 +1,264 @@
+#include "server/transport/http/http2_connection.h"
+
+#include <boost/asio/post.hpp>
+#include <chrono>
+#include <iterator>
+#include <utility>
+
+#include "server/transport/http/http2_exchange.h"
+#include "server/transport/limits.h"
+
+namespace erun::status {
+namespace {
+
+using boost::system::error_code;
+
+constexpr size_t kReadBytes = 4096;
+// A write takes many answers at once, up to about this.
+constexpr size_t kWriteBytes = 64 << 10;
+constexpr std::chrono::milliseconds kClosingTimeout(250);
+
+std::string_view Text(const uint8_t* bytes, size_t size) {
+  return {reinterpret_cast<const char*>(bytes), size};
+}
+
+Http2Connection& Self(void* connection) {
+  return *static_cast<Http2Connection*>(connection);
+}
+
+}  // namespace
+
+const nghttp2_session_callbacks* Http2Connection::Callbacks() {
+  nghttp2_session_callbacks* all = nullptr;
+  nghttp2_session_callbacks_new(&all);
+  nghttp2_session_callbacks_set_on_begin_headers_callback(
+      all, [](nghttp2_session*, const nghttp2_frame* frame, void* self) {
+        if (frame->headers.cat == NGHTTP2_HCAT_REQUEST)
+          Self(self).OnRequest(frame->hd.stream_id);
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_header_callback(
+      all, [](nghttp2_session*, const nghttp2_frame* frame, const uint8_t* name,
+              size_t name_size, const uint8_t* value, size_t value_size,
+              uint8_t, void* self) {
+        if (Http2Exchange* exchange = Self(self).Find(frame->hd.stream_id)) {
+          exchange->TakeHeader(Text(name, name_size), Text(value, value_size));
+        }
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_data_chunk_recv_callback(
+      all, [](nghttp2_session*, uint8_t, int32_t id, const uint8_t* bytes,
+              size_t size, void* self) {
+        Http2Exchange* exchange = Self(self).Find(id);
+        if (exchange != nullptr && exchange->TakeBody(Text(bytes, size))) {
+          Self(self).due_.push_back(exchange->shared_from_this());
+        }
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_frame_recv_callback(
+      all, [](nghttp2_session*, const nghttp2_frame* frame, void* self) {
+        Self(self).OnFrame(*frame);
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_frame_send_callback(
+      all, [](nghttp2_session*, const nghttp2_frame* frame, void* self) {
+        Self(self).OnFrameSent(*frame);
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_stream_close_callback(
+      all, [](nghttp2_session*, int32_t id, uint32_t, void* self) {
+        Self(self).OnStreamClosed(id);
+        return 0;
+      });
+  return all;
+}
+
+Http2Connection::Http2Connection(std::shared_ptr<Wire> wire,
+                                 const Serving& serving, std::string_view first)
+    : wire_(std::move(wire)), serving_(serving), input_(first) {
+  static const nghttp2_session_callbacks* const kCallbacks = Callbacks();
+  nghttp2_session_server_new(&session_, kCallbacks, this);
+}
+
+void Http2Connection::Start() {
+  constexpr nghttp2_settings_entry kSettings[] = {
+      {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams}};
+  nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, kSettings,
+                          std::size(kSettings));
+  idle_deadline_ = Clock::now() + kRequestTimeout;
+  Receive(input_.size());
+}
+
+void Http2Connection::Close() {
+  if (!wire_->socket.is_open()) return;
+  const auto self = shared_from_this();
+  wire_->Close();
+  for (const auto& [id, exchange] : std::exchange(exchanges_, {}))
+    exchange->Close();
+  serving_.on_close(this);
+}
+
+// The client learns which of its calls were never begun, and may send those
+// elsewhere.
+void Http2Connection::Drain() {
+  nghttp2_submit_goaway(session_, NGHTTP2_FLAG_NONE,
+                        nghttp2_session_get_last_proc_stream_id(session_),
+                        NGHTTP2_NO_ERROR, nullptr, 0);
+  Flush();
+}
+
+void Http2Connection::Expire(Clock::time_point now) {
+  if (now >= write_deadline_) return Close();
+  std::vector<int32_t> late;
+  for (const auto& [id, exchange] : exchanges_) {
+    if (now >= exchange->deadline()) late.push_back(id);
+  }
+  for (const int32_t id : late) Reset(id, NGHTTP2_CANCEL);
+  if (!exchanges_.empty() || now < idle_deadline_ || ending_) return;
+  nghttp2_session_terminate_session(session_, NGHTTP2_NO_ERROR);
+  Flush();
+}
+
+Http2Exchange* Http2Connection::Find(int32_t id) const {
+  const auto found = exchanges_.find(id);
+  return found == exchanges_.end() ? nullptr : found->second.get();
+}
+
+void Http2Connection::OnRequest(int32_t id) {
+  changed_.push_back(exchanges_[id] =
+                         std::make_shared<Http2Exchange>(*this, id));
+}
+
+void Http2Connection::OnFrame(const nghttp2_frame& frame) {
+  const nghttp2_frame_hd& head = frame.hd;
+  Http2Exchange* exchange = Find(head.stream_id);
+  if (exchange == nullptr ||
+      (head.type != NGHTTP2_HEADERS && head.type != NGHTTP2_DATA))
+    return;
+  if ((head.type == NGHTTP2_HEADERS && exchange->TakeEndOfHeaders()) ||
+      ((head.flags & NGHTTP2_FLAG_END_STREAM) != 0 &&
+       exchange->TakeEndOfRequest())) {
+    due_.push_back(exchange->shared_from_this());
+  }
+}
+
+// An answer that came before the request's end tells the client to stop
+// sending.
+void Http2Connection::OnFrameSent(const nghttp2_frame& frame) {
+  const nghttp2_frame_hd& head = frame.hd;
+  if ((head.type == NGHTTP2_HEADERS || head.type == NGHTTP2_DATA) &&
+      (head.flags & NGHTTP2_FLAG_END_STREAM) != 0 &&
+      nghttp2_session_get_stream_remote_close(session_, head.stream_id) == 0) {
+    Reset(head.stream_id, NGHTTP2_NO_ERROR);
+  }
+}
+
+void Http2Connection::OnStreamClosed(int32_t id) {
+  const auto closed = exchanges_.extract(id);
+  if (!closed.empty()) closed.mapped()->Close();
+  if (exchanges_.empty()) idle_deadline_ = Clock::now() + kIdleTimeout;
+}
+
+void Http2Connection::Read() {
+  reading_ = true;
+  input_.resize(kReadBytes);
+  wire_->ReadSome(
+      boost::asio::buffer(input_),
+      [self = shared_from_this()](const error_code& error, size_t size) {
+        self->reading_ = false;
+        if (error || !self->wire_->socket.is_open()) return self->Close();
+        self->ending_ ? self->Read() : self->Receive(size);
+      });
+}
+
+void Http2Connection::Receive(size_t size) {
+  const nghttp2_ssize used = nghttp2_session_mem_recv2(
+      session_, reinterpret_cast<const uint8_t*>(input_.data()), size);
+  if (used < 0) {
+    nghttp2_session_terminate_session(session_,
+                                      used == NGHTTP2_ERR_BAD_CLIENT_MAGIC
+                                          ? NGHTTP2_PROTOCOL_ERROR
+                                          : NGHTTP2_ENHANCE_YOUR_CALM);
+  }
+  // Only now, so that a request that is reset straight away costs no work.
+  for (const std::shared_ptr<Http2Exchange>& exchange : due_)
+    exchange->Handle();
+  due_.clear();
+  FlushSoon();
+}
+
+void Http2Connection::Send(std::shared_ptr<Http2Exchange> exchange) {
+  changed_.push_back(std::move(exchange));
+  FlushSoon();
+}
+
+nghttp2_data_provider2 Http2Connection::BodyProvider() {
+  return {.read_callback = [](nghttp2_session*, int32_t id, uint8_t* room,
+                              size_t size, uint32_t* flags,
+                              nghttp2_data_source*,
+                              void* self) -> nghttp2_ssize {
+    Http2Exchange* exchange = Self(self).Find(id);
+    if (exchange == nullptr) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+    return exchange->Fill({room, size}, *flags);
+  }};
+}
+
+// The exchange goes at once, since a client that reads nothing is never told.
+void Http2Connection::Reset(int32_t id, nghttp2_error_code why) {
+  nghttp2_submit_rst_stream(session_, NGHTTP2_FLAG_NONE, id, why);
+  OnStreamClosed(id);
+  FlushSoon();
+}
+
+// After all else that is ready, so that its answers share one write. The kernel
+// then also wakes a client once for many.
+void Http2Connection::FlushSoon() {
+  if (std::exchange(flush_due_, true)) return;
+  boost::asio::post(wire_->socket.get_executor(),
+                    [self = shared_from_this()] { self->Flush(); });
+}
+
+void Http2Connection::Flush() {
+  flush_due_ = false;
+  if (!wire_->socket.is_open() || ending_) return;
+  while (!writing_ && output_.size() < kWriteBytes) {
+    const uint8_t* bytes = nullptr;
+    const nghttp2_ssize size = nghttp2_session_mem_send2(session_, &bytes);
+    if (size < 0) return Close();
+    if (size == 0) break;
+    output_ += Text(bytes, size);
+  }
+  for (const std::shared_ptr<Http2Exchange>& exchange : changed_)
+    exchange->NoteWaiting();
+  changed_.clear();
+  // Nothing is read meanwhile, so a client that takes no answers gets no more.
+  if (writing_) return;
+
+  if (!output_.empty()) {
+    writing_ = true;
+    write_deadline_ = Clock::now() + kReplyTimeout;
+    return wire_->Write(
+        output_, [self = shared_from_this()](const error_code& error, size_t) {
+          error ? self->Close() : self->Written();
+        });
+  }
+  if (nghttp2_session_want_read(session_) == 0 &&
+      nghttp2_session_want_write(session_) == 0) {
+    ending_ = true;
+    write_deadline_ = Clock::now() + kClosingTimeout;
+    wire_->EndOutput();
+  }
+  if (!reading_) Read();
+}
+
+void Http2Connection::Written() {
+  writing_ = false;
+  write_deadline_ = Clock::time_point::max();
+  output_.clear();
+  // A client that is sent much must still be heard.
+  if (!reading_ && wire_->socket.is_open()) Read();
+  Flush();
+  if (!writing_ && output_.capacity() > kOutputBytes) output_.shrink_to_fit();
+}
+
+}  // namespace erun::status

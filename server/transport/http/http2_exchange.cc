@@ -1,0 +1,253 @@
+#include "server/transport/http/http2_exchange.h"
+
+#include <algorithm>
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/post.hpp>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_cat.h"
+#include "server/transport/http/http2_connection.h"
+#include "server/transport/http/http_text.h"
+#include "server/transport/limits.h"
+
+namespace erun::status {
+namespace {
+
+namespace asio = boost::asio;
+using Fields = absl::InlinedVector<nghttp2_nv, 12>;
+
+// About what an open stream takes, besides its text.
+constexpr size_t kStreamBytes = 2 << 10;
+
+// nghttp2 copies both, and puts the name in lower case.
+void AddField(std::string_view name, std::string_view value, Fields& fields) {
+  const auto bytes = [](std::string_view text) {
+    return reinterpret_cast<uint8_t*>(const_cast<char*>(text.data()));
+  };
+  fields.push_back({bytes(name), bytes(value), name.size(), value.size()});
+}
+
+void AddLines(std::string_view lines, Fields& fields) {
+  while (!lines.empty()) {
+    const size_t colon = lines.find(':');
+    const size_t end = lines.find('\r', colon);
+    AddField(lines.substr(0, colon), lines.substr(colon + 2, end - colon - 2),
+             fields);
+    lines.remove_prefix(end + 2);
+  }
+}
+
+}  // namespace
+
+Http2Exchange::Http2Exchange(Http2Connection& connection, int32_t id)
+    : connection_(&connection),
+      serving_(connection.serving()),
+      executor_(connection.wire().socket.get_executor()),
+      id_(id),
+      secure_(connection.wire().tls.has_value()),
+      call_(serving_.connections, connection.wire().counted) {}
+
+void Http2Exchange::TakeHeader(std::string_view name, std::string_view value) {
+  if (has_headers_) return;  // A trailer.
+  // As HTTP/2 counts them.
+  header_bytes_ += name.size() + value.size() + 32;
+  if (header_bytes_ > kMaxHeaderBytes) {
+    if (refusal_.ok()) refusal_ = HeadersTooLarge();
+    // The refusal must still be in the client's protocol.
+    if (name != "content-type" || !Header(name).empty()) return;
+  }
+  if (name == ":method") {
+    request_.method = value;
+  } else if (name == ":path") {
+    request_.target = value;
+  } else {
+    request_.AddHeader(name == ":authority" ? "host" : name, value);
+  }
+}
+
+bool Http2Exchange::TakeEndOfHeaders() {
+  has_headers_ = true;
+  return (!refusal_.ok() || !serving_.handler.NeedsBody(*this)) && EndRequest();
+}
+
+bool Http2Exchange::TakeBody(std::string_view bytes) {
+  if (received_) return false;
+  refusal_ = request_.AddToBody(bytes);
+  if (refusal_.ok()) return false;
+  request_.DropBody();
+  return EndRequest();
+}
+
+bool Http2Exchange::TakeEndOfRequest() { return EndRequest(); }
+
+void Http2Exchange::Handle() {
+  if (connection_ == nullptr) return;  // It was reset at once.
+  if (!refusal_.ok()) return Refuse(refusal_);
+  NoteWaiting();
+  call_.Begin();
+  serving_.handler.Handle(shared_from_this());
+}
+
+void Http2Exchange::NoteWaiting() {
+  if (connection_ == nullptr) return;
+  // A unary answer's stream closes as soon as all of it is sent.
+  const bool has_unsent = head_sent_ && !deferred_;
+  if (received_ && !has_unsent) {
+    waiting_.reset();
+    deadline_ = Clock::time_point::max();  // The service has its own.
+  } else if (!waiting_) {
+    deadline_ = Clock::now() + (received_ ? kReplyTimeout : kRequestTimeout);
+    const size_t text =
+        head_sent_ ? std::min(output_.size(), kOutputBytes) : kMaxHeaderBytes;
+    waiting_.emplace(serving_.backlog, kStreamBytes + text,
+                     Later(&Http2Exchange::Reset));
+  }
+}
+
+void Http2Exchange::Reset() { connection_->Reset(id_, NGHTTP2_CANCEL); }
+
+void Http2Exchange::Close() {
+  connection_ = nullptr;
+  stream_ = nullptr;
+  waiting_.reset();
+  timeout_.reset();
+  call_.Abandon();
+}
+
+void Http2Exchange::Refuse(const absl::Status& error) {
+  serving_.handler.Refuse(*this, error);
+  call_.Abandon();
+}
+
+void Http2Exchange::AddHeader(std::string_view name, std::string_view value) {
+  absl::StrAppend(&headers_, name, ": ", value, "\r\n");
+}
+
+void Http2Exchange::SetTimeout(absl::Duration timeout) {
+  timeout_.emplace(executor_, absl::ToChronoNanoseconds(timeout));
+  timeout_->async_wait(
+      [self = shared_from_this()](const boost::system::error_code& cancelled) {
+        if (cancelled || self->connection_ == nullptr) return;
+        self->answered_ ? self->Pump() : self->Refuse(TimeoutPassed());
+      });
+}
+
+void Http2Exchange::KeepHead(const HttpResponse& response) {
+  status_ = response.status;
+  headers_ += response.headers;
+  if (!response.content_type.empty())
+    AddHeader("content-type", response.content_type);
+  if (status_ == 429)
+    AddHeader("retry-after", absl::StrCat(kRetryAfter.count()));
+}
+
+void Http2Exchange::Respond(const HttpResponse& response) {
+  if (answered_.exchange(true)) return;
+  KeepHead(response);
+  trailers_ = response.trailers;
+  if (trailers_.empty() && status_ != 204) {
+    AddHeader("content-length", absl::StrCat(response.BodySize()));
+  }
+  if (method() != "HEAD") {
+    output_ =
+        absl::StrCat(response.body[0], response.body[1], response.body[2]);
+  }
+  if (output_.size() > kOutputBytes) {
+    large_output_.emplace(serving_.backlog, output_.size(),
+                          Later(&Http2Exchange::Reset));
+  }
+  asio::dispatch(executor_, [self = shared_from_this()] {
+    self->call_.End();
+    self->unsent_ = {self->output_};
+    if (self->connection_ != nullptr) self->SendHead(!self->output_.empty());
+  });
+}
+
+void Http2Exchange::Respond(std::unique_ptr<HttpStream> stream) {
+  if (answered_.exchange(true)) return;
+  asio::dispatch(executor_, [self = shared_from_this(),
+                             stream = std::move(stream)]() mutable {
+    if (self->connection_ == nullptr) return;
+    self->request_.DropBody();
+    self->stream_ = std::move(stream);
+    self->Pump();
+  });
+}
+
+void Http2Exchange::SendHead(bool has_body) {
+  head_sent_ = true;
+  const absl::AlphaNum status(status_);
+  Fields fields;
+  AddField(":status", status.Piece(), fields);
+  AddField("date", HttpDate(), fields);
+  AddField("cache-control", "no-store", fields);
+  AddField("x-content-type-options", "nosniff", fields);
+  AddLines(headers_, fields);
+  if (!has_body) AddLines(trailers_, fields);
+  const nghttp2_data_provider2 body = Http2Connection::BodyProvider();
+  nghttp2_submit_response2(connection_->session(), id_, fields.data(),
+                           fields.size(), has_body ? &body : nullptr);
+  connection_->Send(shared_from_this());
+}
+
+void Http2Exchange::Pump() {
+  if (stream_ == nullptr) return;
+  if (!head_sent_) {
+    if (PullPiece()) SendHead(/*has_body=*/true);
+  } else if (std::exchange(deferred_, false)) {
+    nghttp2_session_resume_data(connection_->session(), id_);
+    connection_->Send(shared_from_this());
+  }
+}
+
+bool Http2Exchange::PullPiece() {
+  if (stream_ == nullptr || stream_->ended()) return false;
+  const std::optional<HttpResponse> piece = stream_->Next();
+  if (!piece) return false;
+  if (!head_sent_) KeepHead(*piece);
+  unsent_ = piece->body;
+  trailers_ = piece->trailers;
+  if (waiting_) deadline_ = Clock::now() + kReplyTimeout;  // For each message.
+  return true;
+}
+
+nghttp2_ssize Http2Exchange::Fill(std::span<uint8_t> room, uint32_t& flags) {
+  size_t filled = 0;
+  do {
+    for (std::string_view& part : unsent_) {
+      const size_t size = part.copy(
+          reinterpret_cast<char*>(room.data()) + filled, room.size() - filled);
+      part.remove_prefix(size);
+      filled += size;
+      if (!part.empty()) return static_cast<nghttp2_ssize>(filled);
+    }
+  } while (PullPiece());
+
+  if (stream_ != nullptr && !stream_->ended()) {
+    if (filled > 0) return static_cast<nghttp2_ssize>(filled);
+    deferred_ = true;
+    NoteWaiting();
+    return NGHTTP2_ERR_DEFERRED;
+  }
+  flags |= NGHTTP2_DATA_FLAG_EOF;
+  if (!trailers_.empty()) {
+    flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
+    Fields fields;
+    AddLines(trailers_, fields);
+    nghttp2_submit_trailer(connection_->session(), id_, fields.data(),
+                           fields.size());
+  }
+  return static_cast<nghttp2_ssize>(filled);
+}
+
+std::function<void()> Http2Exchange::Later(void (Http2Exchange::*action)()) {
+  return [weak = weak_from_this(), executor = executor_, action] {
+    asio::post(executor, [weak, action] {
+      const auto self = weak.lock();
+      if (self != nullptr && self->connection_ != nullptr)
+        std::invoke(action, *self);
+    });
+  };
+}
+
+}  // namespace erun::status

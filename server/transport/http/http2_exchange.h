@@ -1,0 +1,113 @@
+#ifndef SERVER_TRANSPORT_HTTP_HTTP2_EXCHANGE_H_
+#define SERVER_TRANSPORT_HTTP_HTTP2_EXCHANGE_H_
+
+#include <nghttp2/nghttp2.h>
+
+#include <array>
+#include <atomic>
+#include <boost/asio/steady_timer.hpp>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "server/transport/http/request_parts.h"
+#include "server/transport/http/wire.h"
+
+namespace erun::status {
+
+class Http2Connection;
+
+// One stream of an HTTP/2 connection. Hold() and Respond() may be called on any
+// thread; all else runs on its socket's thread.
+class Http2Exchange : public HttpExchange,
+                      public std::enable_shared_from_this<Http2Exchange> {
+ public:
+  using Clock = Served::Clock;
+
+  Http2Exchange(Http2Connection& connection, int32_t id);
+
+  // For its connection, in this order. Each Take…() runs inside nghttp2,
+  // and says whether Handle() is now due.
+  void TakeHeader(std::string_view name, std::string_view value);
+  bool TakeEndOfHeaders();
+  bool TakeBody(std::string_view bytes);
+  bool TakeEndOfRequest();
+  void Handle();
+  // While it waits for its client, it counts in the backlog and has a deadline.
+  void NoteWaiting();
+  Clock::time_point deadline() const { return deadline_; }
+  // Gives nghttp2 as much of the body as the client has room for.
+  nghttp2_ssize Fill(std::span<uint8_t> room, uint32_t& flags);
+  void Close();
+
+  std::string_view method() const override { return request_.method; }
+  std::string_view target() const override { return request_.target; }
+  std::string_view body() const override { return request_.body(); }
+  bool secure() const override { return secure_; }
+  bool is_http2() const override { return true; }
+  std::string_view Header(std::string_view name) const override {
+    return request_.Header(name);
+  }
+  void AddHeader(std::string_view name, std::string_view value) override;
+  void SetTimeout(absl::Duration timeout) override;
+  absl::StatusOr<std::stop_token> Hold() override { return call_.Hold(); }
+  void Respond(const HttpResponse& response) override;
+  void Respond(std::unique_ptr<HttpStream> stream) override;
+  std::function<void()> Waker() override { return Later(&Http2Exchange::Pump); }
+
+ private:
+  // Returns true the first time.
+  bool EndRequest() { return !std::exchange(received_, true); }
+  void Refuse(const absl::Status& error);
+  void KeepHead(const HttpResponse& response);
+  void SendHead(bool has_body);
+  // Sends what the stream has ready.
+  void Pump();
+  // Fills `unsent_` with the stream's next piece, if it has one.
+  bool PullPiece();
+  void Reset();
+
+  // Returns what runs `action` on the socket's thread, if this is still open.
+  std::function<void()> Later(void (Http2Exchange::*action)());
+
+  Http2Connection* connection_;  // Null once it is closed.
+  const Serving& serving_;
+  const Wire::Executor executor_;
+  const int32_t id_;
+  const bool secure_;
+
+  RequestParts request_;
+  size_t header_bytes_ = 0;
+  bool has_headers_ = false;
+  bool received_ = false;  // All of the request that will be read.
+  absl::Status refusal_;
+  ActiveCall call_;
+  Clock::time_point deadline_ = Clock::time_point::max();
+  std::optional<boost::asio::steady_timer> timeout_;
+
+  // Whoever sets this owns the answer's text, until it is on the socket's
+  // thread.
+  std::atomic<bool> answered_ = false;
+  int status_ = 0;
+  std::string headers_;
+  std::string output_;
+  std::string trailers_;
+  std::optional<Backlog::Entry> large_output_;
+
+  bool head_sent_ = false;
+  bool deferred_ = false;  // All that the stream has so far is sent.
+  std::unique_ptr<HttpStream> stream_;
+  // What is left of `output_`, or of the stream's piece, which watchers share.
+  std::array<std::string_view, 3> unsent_;
+  std::optional<Backlog::Entry> waiting_;
+};
+
+}  // namespace erun::status
+
+#endif  // SERVER_TRANSPORT_HTTP_HTTP2_EXCHANGE_H_

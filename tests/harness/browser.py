@@ -1,0 +1,26 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+# Only a test that has failed waits this long.
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert program, "chromium is not on PATH: set CHROMIUM, or run the tests with ./dev test"
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program,
+            env={"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.environ["PATH"]},
+            args=[
+                "--disable-gpu",
+                "--disable-quic",
+                # The browser's own services have no business on the network.
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            ],
+        )
