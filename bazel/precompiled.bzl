@@ -24,7 +24,8 @@ def _precompiled_header(ctx):
             source_file = header.path,
             output_file = made[-1].path,
             system_include_directories = used.system_includes,
-            user_compile_flags = ctx.fragments.cpp.copts + copts + ["-x", "c++-header"],
+            # With -MD it remembers what it includes, for -fpch-deps.
+            user_compile_flags = ctx.fragments.cpp.copts + copts + ["-x", "c++-header", "-MD", "-MF", "/dev/null"],
         )
         action = {"action_name": "c++-compile", "feature_configuration": features}
         ctx.actions.run(

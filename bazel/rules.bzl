@@ -12,6 +12,11 @@ _BELOW_PROTOS = [
     "server/platform",
 ]
 
+def _precompiled(header):
+    # Bazel learns what a file includes from GCC, which without this flag leaves
+    # out what was precompiled. A changed proto would then leave stale objects.
+    return ["-fpch-deps", "-include", header]
+
 def cc_sources(name, copts = [], deps = [], **kwargs):
     """A cc_library that uses the precompiled header, where its package may.
 
@@ -22,7 +27,7 @@ def cc_sources(name, copts = [], deps = [], **kwargs):
       **kwargs: as for cc_library.
     """
     if native.package_name() not in _BELOW_PROTOS:
-        copts = copts + ["-include", "bazel/common.h"]
+        copts = copts + _precompiled("bazel/common.h")
         deps = deps + ["//bazel:common"]
     native.cc_library(name = name, copts = copts, deps = deps, **kwargs)
 
@@ -42,7 +47,7 @@ def cc_unit_test(name, deps, **kwargs):
         size = "small",
         srcs = [name + ".cc"],
         # Test code is not worth the optimiser's time.
-        copts = ["-O0", "-include", "bazel/testing.h"],
+        copts = ["-O0"] + _precompiled("bazel/testing.h"),
         deps = deps + ["//bazel:testing", "@conda//:gtest_main"],
         **kwargs
     )
