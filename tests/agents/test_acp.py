@@ -32,7 +32,8 @@ def proxy(home):
 
     def start(*command):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        words = [BIN / "erun-status", "acp", "--", *command]
+        # A shell's background job, which these tests may be, ignores SIGINT.
+        words = ["env", "--default-signal=INT", BIN / "erun-status", "acp", "--", *command]
         started.append(subprocess.Popen(words, env=home.env, cwd=home.path, **pipes))
         return started[-1]
 

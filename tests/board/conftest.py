@@ -5,9 +5,11 @@ from tests.harness.browser import PATIENCE_MS, browser  # noqa: F401
 # Notes each notification, and lets the browser show it.
 RECORD_NOTIFICATIONS = """
 window.raised = [];
+window.tags = [];
 if (window.Notification) window.Notification = new Proxy(Notification, {
   construct(real, [title, options]) {
     raised.push(`${title} | ${options.body}`);
+    tags.push(options.tag);
     return new real(title, options);
   },
   get: (real, key) => real[key],

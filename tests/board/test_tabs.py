@@ -151,7 +151,9 @@ def test_ten_tabs_load_agree_and_notify_once(home, serve, visit):
     # The last to open has the stream.
     while len(tabs) > 2:
         tabs.pop().close()
-    assert len(fire("web", "Stop", "waiting")) == 1
+    # While the lead passes, two tabs may speak. The browser shows one notification for a tag.
+    assert set(fire("web", "Stop", "waiting")) == {"web: Finished its turn | claude in local/host"}
+    assert len({tag for tab in tabs for tag in tab.evaluate("tags") if '"web"' in tag}) == 1
     button(tabs[0], "Notify me").click()
     expect(button(tabs[1], "Notify me", pressed=False)).to_be_visible()
     assert fire("late", "Stop", "waiting") == []

@@ -62,7 +62,7 @@ def test_example_replies_in_the_docs_are_what_the_encoder_writes():
         ("swift", "swift/Example/main.swift"),
         ("go", "examples/go/main.go"),
         ("python", "examples/python/status.py"),
-        ("typescript", "examples/typescript/status.ts"),
+        ("typescript", "examples/typescript/*.ts"),
         ("cpp", "examples/cpp/status.cc"),
     ],
 )
@@ -72,5 +72,6 @@ def test_snippets_come_from_the_examples(language, example):
 
     snippets = fenced(ROOT / "docs/clients.md", language)
     assert snippets
+    sources = "".join(file.read_text() for file in (ROOT / "client").glob(example))
     for snippet in snippets:
-        assert flush_left(snippet) in flush_left((ROOT / "client" / example).read_text())
+        assert flush_left(snippet) in flush_left(sources)
