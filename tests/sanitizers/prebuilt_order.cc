@@ -42,8 +42,8 @@ using absl::synchronization_internal::KernelTimeout;
 
 }  // namespace
 
-// A build without NDEBUG calls this, and the library, built with it, has none.
-#ifndef NDEBUG
+// A build under TSan calls this, and the library, built without it, has none.
+#ifdef ABSL_HAVE_THREAD_SANITIZER
 void absl::Mutex::Dtor() {}
 #endif
 
