@@ -226,6 +226,17 @@ def test_unread_replies_hold_bounded_memory_while_others_are_served(home, serve,
     assert peak_megabytes(server) - before < 160
 
 
+@pytest.mark.parametrize("rpc", ["GetReadModel", "ListAISessions", "GetOverview", "Watch"])
+@pytest.mark.parametrize("messages", [[], [b"\x0a\x01\xff"]], ids=["none", "not UTF-8"])
+def test_a_grpc_call_without_a_valid_message_is_told_so(serve, rpc, messages):
+    with grpc.insecure_channel(serve().grpc_address, [("grpc.enable_http_proxy", 0)]) as channel:
+        call = channel.stream_stream(f"/erun.status.v1.StatusService/{rpc}")
+        with pytest.raises(grpc.RpcError) as refused:
+            next(call(iter(messages), timeout=30))
+    assert refused.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+    assert "not a valid message" in refused.value.details()
+
+
 def test_idle_grpc_keepalives_are_answered(serve, connect):
     connection = connect(serve().grpc_address, raw.PREFACE)
     answers = (f for f in raw.frames(connection) if f[0] in (raw.PING, raw.GOAWAY))

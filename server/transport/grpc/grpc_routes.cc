@@ -130,22 +130,19 @@ class GrpcCall : public std::enable_shared_from_this<GrpcCall> {
   std::shared_ptr<GrpcCall> self_ ABSL_GUARDED_BY(mutex_);
 };
 
-class UnaryCall : public GrpcCall, public grpc::ServerGenericBidiReactor {
+// A unary call, on either of the two reactors below.
+template <typename Reactor>
+class UnaryCall : public GrpcCall, public Reactor {
  public:
   using GrpcCall::GrpcCall;
 
-  void Start(const json::Method& method) {
-    Open();
-    method_ = &method;
-    // So that a client which never sends its request is dropped too.
-    unreceived_.emplace(application().backlog, kCallBytes, Canceller());
-    StartRead(&request_);
-  }
+  void OnCancel() override { active().Abandon(); }
+  void OnDone() override { Close(); }
 
-  // If no request came, `request_` is invalid, and Receive() says so.
-  void OnReadDone(bool /*ok*/) override {
-    unreceived_.reset();
-    const auto rpc = std::make_shared<Rpc>(Surface::kGrpc, *method_);
+ protected:
+  void Serve(const json::Method& method, Bytes request) {
+    request_ = std::move(request);
+    const auto rpc = std::make_shared<Rpc>(Surface::kGrpc, method);
     Receive(request_, *rpc, [this, rpc](const absl::Status& received) {
       request_.Clear();
       if (!received.ok()) return Reply(*rpc, received);
@@ -154,23 +151,70 @@ class UnaryCall : public GrpcCall, public grpc::ServerGenericBidiReactor {
       });
     });
   }
-  void OnCancel() override { active().Abandon(); }
-  void OnDone() override { Close(); }
 
  private:
   void Reply(const Rpc& rpc, const absl::Status& status) {
     active().End();
     rpc.Record(application().telemetry, status);
-    if (!status.ok()) return Finish(ToGrpc(status));
-    response_ =
-        Lend(std::make_shared<std::string>(rpc.response().SerializeAsString()));
-    StartWriteAndFinish(&response_, {}, grpc::Status::OK);
+    if (!status.ok()) return this->Finish(ToGrpc(status));
+    FinishWith(Lend(
+        std::make_shared<std::string>(rpc.response().SerializeAsString())));
+  }
+
+  virtual void FinishWith(Bytes response) = 0;
+
+  Bytes request_;
+};
+
+// A call that is registered by name, whose request gRPC has already read.
+class NamedCall : public UnaryCall<grpc::ServerUnaryReactor> {
+ public:
+  using UnaryCall::UnaryCall;
+
+  void Start(const json::Method& method, const Bytes* request,
+             Bytes* response) {
+    Open();
+    response_ = response;
+    Serve(method, request != nullptr ? *request : Bytes());
+  }
+
+ private:
+  void FinishWith(Bytes response) override {
+    response_->Swap(&response);
+    Finish(grpc::Status::OK);
+  }
+
+  Bytes* response_ = nullptr;
+};
+
+// A call of the generic service, which reads its own request.
+class GenericCall : public UnaryCall<grpc::ServerGenericBidiReactor> {
+ public:
+  using UnaryCall::UnaryCall;
+
+  void Start(const json::Method& method) {
+    Open();
+    method_ = &method;
+    // So that a client which never sends its request is dropped too.
+    unreceived_.emplace(application().backlog, kCallBytes, Canceller());
+    StartRead(&message_);
+  }
+
+  // If no request came, `message_` is invalid, and Receive() says so.
+  void OnReadDone(bool /*ok*/) override {
+    unreceived_.reset();
+    Serve(*method_, std::exchange(message_, {}));
+  }
+
+ private:
+  void FinishWith(Bytes response) override {
+    message_.Swap(&response);
+    StartWriteAndFinish(&message_, {}, grpc::Status::OK);
   }
 
   const json::Method* method_ = nullptr;
   std::optional<Backlog::Entry> unreceived_;
-  Bytes request_;
-  Bytes response_;
+  Bytes message_;  // The request, and then the response.
 };
 
 // Writes a Stream's frames to a call, one at a time.
@@ -254,30 +298,39 @@ class WatchCall : public GrpcCall, public grpc::ServerWriteReactor<Bytes> {
   bool cancelled_ ABSL_GUARDED_BY(stream_mutex_) = false;
 };
 
-// The generic service takes the unary RPCs. Reflection lists a service only if
-// one of its methods is registered by name, so the generated one keeps Watch.
+// The RPCs that are registered by name. Reflection lists a service only if it
+// has one, and the reads that apps poll save a hop between gRPC's threads.
+using Stock = v1::StatusService;
+using NamedRoutes = Stock::WithRawCallbackMethod_Watch<
+    Stock::WithRawCallbackMethod_GetReadModel<
+        Stock::WithRawCallbackMethod_ListAISessions<Stock::Service>>>;
+
+// The generic service takes all the other RPCs, so a new one needs no code
+// here.
 class Routes : public GrpcRoutes,
                public grpc::CallbackGenericService,
-               public v1::StatusService::WithRawCallbackMethod_Watch<
-                   v1::StatusService::Service> {
+               public NamedRoutes {
  public:
   Routes(const Application& application, Connections& connections)
       : application_(application), connections_(connections) {
     for (const json::Method* method : Api::Methods()) {
-      if (method == &Api::kWatch) continue;
+      if (method == &Api::kWatch || method == &Api::kGetReadModel ||
+          method == &Api::kListAISessions) {
+        continue;
+      }
       MarkMethodGeneric(method->index);
-      unary_methods_[method->grpc_path] = method;
+      generic_methods_[method->grpc_path] = method;
     }
   }
 
   grpc::ServerGenericBidiReactor* CreateReactor(
       grpc::GenericCallbackServerContext* context) override {
-    const auto method = unary_methods_.find(context->method());
-    if (method == unary_methods_.end()) {
+    const auto method = generic_methods_.find(context->method());
+    if (method == generic_methods_.end()) {
       return CallbackGenericService::CreateReactor(context);  // UNIMPLEMENTED.
     }
     const auto call =
-        std::make_shared<UnaryCall>(application_, connections_, *context);
+        std::make_shared<GenericCall>(application_, connections_, *context);
     call->Start(*method->second);
     return call.get();
   }
@@ -290,10 +343,29 @@ class Routes : public GrpcRoutes,
     return call.get();
   }
 
+  grpc::ServerUnaryReactor* GetReadModel(Context* context, const Bytes* request,
+                                         Bytes* response) override {
+    return StartNamed(Api::kGetReadModel, *context, request, response);
+  }
+
+  grpc::ServerUnaryReactor* ListAISessions(Context* context,
+                                           const Bytes* request,
+                                           Bytes* response) override {
+    return StartNamed(Api::kListAISessions, *context, request, response);
+  }
+
  private:
+  NamedCall* StartNamed(const json::Method& method, Context& context,
+                        const Bytes* request, Bytes* response) {
+    const auto call =
+        std::make_shared<NamedCall>(application_, connections_, context);
+    call->Start(method, request, response);
+    return call.get();
+  }
+
   const Application application_;
   Connections& connections_;
-  absl::flat_hash_map<std::string_view, const json::Method*> unary_methods_;
+  absl::flat_hash_map<std::string_view, const json::Method*> generic_methods_;
   // A stream has one wake pending at most, so the queue needs no other bound.
   Pool wakes_{1, SIZE_MAX};
 };
