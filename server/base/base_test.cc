@@ -11,6 +11,7 @@
 #include "server/base/pool.h"
 #include "server/base/shared_set.h"
 #include "server/base/text.h"
+#include "server/base/utf8.h"
 
 namespace erun::status {
 namespace {
@@ -24,6 +25,21 @@ TEST(TextTest, TrimsUnicodeSpaceFromTheEndsOnly) {
 TEST(TextTest, SpellsOutWhatCouldDriveATerminal) {
   EXPECT_EQ(Printable("a\x1b[2J\n\x7f\u009b\"é"), R"(a\x1b[2J\n\x7f\u009b"é)");
   EXPECT_EQ(Quote("\"\\\t"), R"("\"\\\t")");
+}
+
+TEST(Utf8Test, ReplacesEachByteOfWhatIsNoCharacter) {
+  EXPECT_EQ(ValidUtf8("aé€😀\U0010ffff"), "aé€😀\U0010ffff");
+  EXPECT_EQ(ValidUtf8("\x80z"), "\ufffdz");
+  EXPECT_EQ(ValidUtf8("\xe2\x82z"), "\ufffd\ufffdz");          // Cut short.
+  EXPECT_EQ(ValidUtf8("\xe0\x80\xaf"), "\ufffd\ufffd\ufffd");  // Overlong.
+  EXPECT_EQ(ValidUtf8("\xed\xa0\x80"), "\ufffd\ufffd\ufffd");  // A surrogate.
+  EXPECT_EQ(ValidUtf8("\xf4\x90\x80\x80"), "\ufffd\ufffd\ufffd\ufffd");
+}
+
+TEST(Utf8Test, CutsBetweenCharacters) {
+  EXPECT_EQ(FirstBytes("a😀b", 4), "a");
+  EXPECT_EQ(FirstBytes("a😀b", 5), "a😀");
+  EXPECT_EQ(FirstBytes("a😀b", 9), "a😀b");
 }
 
 TEST(ErrorsTest, EachCodeKeepsItsKindAcrossTheWire) {

@@ -1,20 +1,33 @@
 #ifndef SERVER_BASE_UTF8_H_
 #define SERVER_BASE_UTF8_H_
 
-#include <utf8_range.h>
-
+#include <boost/nowide/utf/utf.hpp>
 #include <cstddef>
 #include <string>
 #include <string_view>
 
 namespace erun::status {
 
+// Returns how many leading bytes are whole, valid characters. The decoder is a
+// header, so that the hook loads no library for it.
+inline size_t ValidPrefix(std::string_view bytes) {
+  namespace utf = boost::nowide::utf;
+  for (auto next = bytes.begin(); next != bytes.end();) {
+    const size_t valid = next - bytes.begin();
+    if (!utf::is_valid_codepoint(
+            utf::utf_traits<char>::decode(next, bytes.end()))) {
+      return valid;
+    }
+  }
+  return bytes.size();
+}
+
 // Replaces each byte that is not valid UTF-8 with U+FFFD. Text from a file or
 // a child must pass through here before it enters a message.
 inline std::string ValidUtf8(std::string_view bytes) {
   std::string text;
   while (true) {
-    const size_t valid = utf8_range_ValidPrefix(bytes.data(), bytes.size());
+    const size_t valid = ValidPrefix(bytes);
     text += bytes.substr(0, valid);
     if (valid == bytes.size()) return text;
     text += "\ufffd";
@@ -26,7 +39,7 @@ inline std::string ValidUtf8(std::string_view bytes) {
 inline std::string_view FirstBytes(std::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return text;
   text = text.substr(0, max_bytes);
-  return text.substr(0, utf8_range_ValidPrefix(text.data(), text.size()));
+  return text.substr(0, ValidPrefix(text));
 }
 
 }  // namespace erun::status

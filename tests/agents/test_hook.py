@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -166,8 +167,7 @@ def test_the_agent_is_its_own_variable_else_the_nearest_ancestor_that_is_no_shel
 
 
 @pytest.mark.native
-def test_it_loads_no_library_that_is_slow_to_start():
+def test_it_loads_only_the_c_library():
     loaded = subprocess.run(["ldd", HOOK], capture_output=True, text=True, check=True).stdout
     assert "libc.so" in loaded
-    slow = ("libabsl", "libprotobuf", "libgrpc", "libssl", "libboost", "libstdc++")
-    assert not [name for name in slow if name in loaded]
+    assert set(re.findall(r"(\w+)\S* =>", loaded)) <= {"libc", "libpthread"}
