@@ -27,22 +27,35 @@ constexpr std::array<bool, 256> kPlain = [] {
 // Sixteen bytes at once. The compiler makes SSE2 or NEON of it.
 using Lanes = signed char __attribute__((vector_size(16)));
 
+// Returns how many of the sixteen bytes at `start` are plain before one is not.
+inline size_t PlainLanes(const char* start) {
+  static_assert(std::endian::native == std::endian::little);
+  Lanes bytes;
+  std::memcpy(&bytes, start, sizeof bytes);
+  // The comparison is signed, so it finds non-ASCII bytes too.
+  const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(
+      (bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes == '<') |
+      (bytes == '>') | (bytes == '&'));
+  if ((low | high) == 0) return sizeof bytes;
+  return (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
+}
+
 // Returns how many leading bytes of `text` are plain.
 size_t PlainPrefix(std::string_view text) {
   size_t size = 0;
-  for (; size + sizeof(Lanes) <= text.size(); size += sizeof(Lanes)) {
-    Lanes bytes;
-    std::memcpy(&bytes, text.data() + size, sizeof bytes);
-    // The comparison is signed, so it finds non-ASCII bytes too.
-    const auto special = std::bit_cast<std::array<uint64_t, 2>>(
-        (bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes == '<') |
-        (bytes == '>') | (bytes == '&'));
-    if ((special[0] | special[1]) != 0) break;
+  if (text.size() < sizeof(Lanes)) {
+    while (size < text.size() && kPlain[static_cast<uint8_t>(text[size])]) {
+      ++size;
+    }
+    return size;
   }
-  while (size < text.size() && kPlain[static_cast<unsigned char>(text[size])]) {
-    ++size;
+  const size_t last = text.size() - sizeof(Lanes);
+  for (; size < last; size += sizeof(Lanes)) {
+    const size_t plain = PlainLanes(text.data() + size);
+    if (plain < sizeof(Lanes)) return size + plain;
   }
-  return size;
+  // The last sixteen may overlap those before, which were all plain.
+  return last + PlainLanes(text.data() + last);
 }
 
 // Writes `value` as exactly `Width` digits.
