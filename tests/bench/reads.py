@@ -4,6 +4,7 @@ import concurrent.futures
 import contextlib
 import json
 import os
+import re
 import shutil
 import socket
 import urllib.request
@@ -30,6 +31,11 @@ def served(rig):
         server.report("dev", f"4f0c2a9e-7d31-4b58-a6c4-{index:012}", event, tool="claude")
     assert server.get(PATHS["read model"])["health"]["deploy"]["Pods"]
     return server
+
+
+def timeless(reply):
+    """A reply without its countdowns, which run on while a peer's copy stands still."""
+    return re.sub(r'("seconds\w+": )\d+', r"\1", json.dumps(reply, sort_keys=True))
 
 
 def go_peers(rig, server, marshaler="contract"):
@@ -73,10 +79,10 @@ def http(rig):
     fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
     for (work, path), ceiling in zip(PATHS.items(), [0.8, None], strict=True):
-        reply = server.get(path)
-        assert guarded.get(path) == reply
+        reply = timeless(server.get(path))
+        assert timeless(guarded.get(path)) == reply
         for name, address in equal.items():
-            assert json.load(fetch(f"http://{address}{path}")) == reply, name
+            assert timeless(json.load(fetch(f"http://{address}{path}"))) == reply, name
         addresses = equal | {"A, stock JSON": stock["gateway"], "ours": server.http_address}
         loads = {name: rig.wrk(f"http://{address}{path}") for name, address in addresses.items()}
         rates = medians(loads | {"token": rig.wrk(guarded.url + path, token)})
@@ -97,7 +103,8 @@ def grpc(rig):
         with grpc_client.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
             call = channel.unary_unary("/erun.status.v1.StatusService/GetReadModel")
             reply = call(request.SerializeToString())
-        assert protos.to_contract(type(model).FromString(reply)) == protos.to_contract(model)
+        served_model = protos.to_contract(type(model).FromString(reply))
+        assert timeless(served_model) == timeless(protos.to_contract(model))
         flags = [f"-c{connections}", f"-m{CONNECTIONS // connections}", f"-D{SECONDS}"]
         command = rig.h2load(address, "GetReadModel", request, *flags)
 
