@@ -71,25 +71,25 @@ void DescribeTenant(const std::string& folder, const stored::Tenant& tenant,
                          listing.current_directory().effective().tenant());
 }
 
-void AddTenants(const Config& config, const Visibility& visible,
-                EntryFiller fill, v1::ListResult& listing) {
+void AddTenants(const Config& config, const Visibility& visible, EntryAdder add,
+                v1::ListResult& listing) {
   for (const auto& [folder, tenant] : config.tenants) {
     if (!tenant.listed || tenant.file.broken() ||
         !visible.ShowsTenant(folder)) {
       continue;
     }
     DescribeTenant(folder, tenant.file.content, visible, listing);
-    auto* entries = listing.mutable_tenants()->rbegin()->mutable_environments();
+    v1::ListTenantResult& entry = *listing.mutable_tenants()->rbegin();
     for (auto next = config.environments.lower_bound({folder, ""});
          next != config.environments.end() && next->first.tenant == folder;
          ++next) {
       const auto& [target, environment] = *next;
       if (environment.listed && !environment.file.broken() &&
           visible.Shows(target)) {
-        fill(environment, entries->Add());
+        add(environment, entry);
       }
     }
-    SortByName(entries);
+    SortByName(entry.mutable_environments());
   }
   SortByName(listing.mutable_tenants());
 }
@@ -168,6 +168,8 @@ std::vector<v1::OrphanedSSHAlias> ErunHosts(std::string_view ssh_config) {
 // A restricted caller sees those that lead into its environments.
 void AddOrphanedHosts(const Config& config, const Visibility& visible,
                       std::string_view ssh_config, v1::ListResult& listing) {
+  std::vector<v1::OrphanedSSHAlias> hosts = ErunHosts(ssh_config);
+  if (hosts.empty()) return;
   std::set<std::string_view> aliases;
   std::map<int64_t, const Target*> by_port;
   for (const auto& [target, environment] : config.environments) {
@@ -175,7 +177,7 @@ void AddOrphanedHosts(const Config& config, const Visibility& visible,
     aliases.insert(ssh.host_alias());
     if (ssh.local_port() > 0) by_port.emplace(ssh.local_port(), &target);
   }
-  for (v1::OrphanedSSHAlias& host : ErunHosts(ssh_config)) {
+  for (v1::OrphanedSSHAlias& host : hosts) {
     const auto reached = by_port.find(host.port());
     const Target target =
         reached == by_port.end() ? Target() : *reached->second;
@@ -195,11 +197,11 @@ void AddProblems(const ConfigFile<Content>& file, std::set<std::string>& all) {
 }  // namespace
 
 void ResolveListing(const Config& config, const Visibility& visible,
-                    std::string_view ssh_config, EntryFiller fill,
+                    std::string_view ssh_config, EntryAdder add,
                     v1::ListResult* listing) {
   listing->set_config_directory(config.directory);
   AddDefaults(config, visible, *listing);
-  AddTenants(config, visible, fill, *listing);
+  AddTenants(config, visible, add, *listing);
   AddProviders(config, visible, *listing);
   AddOrchestrators(config, visible, *listing);
   AddOrphanedHosts(config, visible, ssh_config, *listing);

@@ -12,15 +12,16 @@
 
 namespace erun::status {
 
-// Fills in one environment's entry, which is empty.
-using EntryFiller =
-    absl::FunctionRef<void(const Environment&, v1::ListEnvironmentResult*)>;
+// Adds one environment's entry to its tenant. Nothing changes it afterwards, so
+// it may be borrowed.
+using EntryAdder =
+    absl::FunctionRef<void(const Environment&, v1::ListTenantResult&)>;
 
 // Fills `listing` with what is `visible`, and leaves out a tenant or an
 // environment whose file is broken. No provider has been checked. `ssh_config`
 // is the text of the user's SSH config.
 void ResolveListing(const Config& config, const Visibility& visible,
-                    std::string_view ssh_config, EntryFiller fill,
+                    std::string_view ssh_config, EntryAdder add,
                     v1::ListResult* listing);
 
 // Returns all that is wrong with the visible config, each naming its file.

@@ -118,7 +118,8 @@ void CheckHome(std::string_view name, std::string_view text) {
   v1::ListResult listing;
   ResolveListing(
       config, {}, of("ssh", ""),
-      [&](const Environment& environment, v1::ListEnvironmentResult* entry) {
+      [&](const Environment& environment, v1::ListTenantResult& tenant) {
+        v1::ListEnvironmentResult* entry = tenant.add_environments();
         *entry = environment.summary;
         InheritRegistries(project.content, *entry);
         CHECK(!entry->container_registries().empty());

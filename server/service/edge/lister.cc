@@ -10,6 +10,7 @@
 #include "server/base/log.h"
 #include "server/home/folder.h"
 #include "server/resolve/listing.h"
+#include "server/service/borrow.h"
 
 namespace erun::status {
 
@@ -33,17 +34,23 @@ void Lister::Fill(const std::shared_ptr<const Snapshot>& snapshot,
   // Each live reading fills a field of its own, and they run side by side.
   const auto join = std::make_shared<Join>(std::move(done));
   const bool refresh_cloud = observer_.options().refresh_cloud;
-  const auto fill = [&](const Environment& environment,
-                        v1::ListEnvironmentResult* entry) {
-    *entry = snapshot->FilesOf(environment).summary.Get()->message;
-    if (!refresh_cloud || !environment.instance) return;
+  const auto add = [&](const Environment& environment,
+                       v1::ListTenantResult& tenant) {
+    auto summary = snapshot->FilesOf(environment).summary.Get();
+    if (!refresh_cloud || !environment.instance) {
+      tenant.mutable_environments()->UnsafeArenaAddAllocated(
+          Borrow(summary->message));
+      return KeepAlive(std::move(summary), *listing);
+    }
+    v1::ListEnvironmentResult* entry = tenant.add_environments();
+    *entry = summary->message;
     observer_.instances().Get(
         *environment.instance,
         Join::Then(join, [snapshot, &environment, entry](const auto& reading) {
           entry->set_is_active(IsActive(environment, reading.get()));
         }));
   };
-  ResolveListing(snapshot->config(), visible, ReadSshConfig(), fill, listing);
+  ResolveListing(snapshot->config(), visible, ReadSshConfig(), add, listing);
 
   for (v1::CloudProvider& provider : *listing->mutable_cloud_providers()) {
     if (!refresh_cloud || provider.provider() != "aws") continue;
