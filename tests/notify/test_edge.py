@@ -273,13 +273,12 @@ def test_a_test_names_each_cause(home, serve, receiver, stack):
 
 
 def test_a_test_asks_the_usual_address(home):
-    """As in the README. The network namespace holds no server but this one."""
+    """As in the README, while the server still starts. The network namespace holds no server but this one."""
     command = home.script("keep", 'cat >"$HOME/kept"')
     script = f"""
         {sys.executable} -c 'from tests.agents.offline import *; raise_loopback()'
         ! erun-status notify test 2>&1
-        erun-statusd --notify-command {command} >"$HOME/ready" & trap "kill $!" EXIT
-        until test -s "$HOME/ready"; do kill -0 $!; sleep 0.02; done
+        (sleep 0.2; exec erun-statusd --notify-command {command}) >/dev/null & trap "kill $!" EXIT
         erun-status notify test"""
     env = home.env | {"PATH": f"{BIN}:{home.env['PATH']}"}
     said = subprocess.check_output([*UNSHARE, "--net", "sh", "-ec", script], env=env, cwd=ROOT)

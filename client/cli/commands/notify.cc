@@ -127,6 +127,12 @@ absl::Status Test(Invocation& in) {
   request.set_subscription_id(in.Text("ID"));
   v1::TestNotificationsResponse response;
   absl::Status status = Ask(in, Api::kTestNotifications, request, &response);
+  // The line before this one may have just started that server.
+  for (int tries = 0; guessed && absl::IsUnavailable(status) && tries < 30;
+       ++tries) {
+    absl::SleepFor(absl::Milliseconds(100));
+    status = Ask(in, Api::kTestNotifications, request, &response);
+  }
   if (guessed && absl::IsUnavailable(status)) {
     return absl::UnavailableError(
         absl::StrCat(status.message(),
