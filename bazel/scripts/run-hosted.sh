@@ -55,7 +55,7 @@ The tenant "demo" has this machine, which an edge publishes, and the environment
 reports of your own. The database goes when this stops.
 
 To see the board, open http://$http/ and give it the token below.
-To see your agents there, run "erun-status hooks install" for claude, codex or gemini.
+To see your agents there, run "erun-status hooks install --all".
 
 export ERUN_STATUS_SERVER=$grpc
 export ERUN_STATUS_TOKEN=$token
