@@ -273,7 +273,7 @@ def test_a_test_names_each_cause(home, serve, receiver, stack):
 
 
 def test_a_test_asks_the_usual_address(home):
-    """As in the README, while the server still starts. The network namespace holds no server but this one."""
+    """As in the README, while the server still starts. The namespace holds no other server."""
     command = home.script("keep", 'cat >"$HOME/kept"')
     script = f"""
         {sys.executable} -c 'from tests.agents.offline import *; raise_loopback()'
