@@ -106,10 +106,11 @@ def test_a_slow_reader_gets_a_reset_while_a_quick_one_misses_nothing(serve):
         slow.sendall(b"GET /v1/watch HTTP/1.0\r\n\r\n")
         lines = (json.loads(x)["result"] for x in slow.makefile("rb") if x.startswith(b"{"))
         assert next(lines)["reset"]
-        # More than the kernel's buffers and the server's log together.
-        for number in range(1200):
+        # More than the kernel's buffers and the server's log together, in few reports: the
+        # server drops a reader that takes nothing for a minute.
+        for number in range(700):
             tool = str(number).ljust(4096, "t")
-            server.report("host", "s", "notify", tool=tool)
+            server.report("host", "s", "exit", tool=tool, exitReason=tool)
             assert first(quick, "sessions")[0]["status"]["tool"] == tool
         slow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
         slow.settimeout(60)
