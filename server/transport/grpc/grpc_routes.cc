@@ -140,8 +140,8 @@ class UnaryCall : public GrpcCall, public Reactor {
   void OnDone() override { Close(); }
 
  protected:
-  void Serve(const json::Method& method, Bytes request) {
-    request_ = std::move(request);
+  void Serve(const json::Method& method, const Bytes& request) {
+    request_ = request;
     const auto rpc = std::make_shared<Rpc>(Surface::kGrpc, method);
     Receive(request_, *rpc, [this, rpc](const absl::Status& received) {
       request_.Clear();
