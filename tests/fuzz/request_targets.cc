@@ -23,6 +23,7 @@
 #include "absl/strings/str_split.h"
 #include "erun/status/v1/service.json.h"
 #include "proto/runtime/decoder.h"
+#include "proto/runtime/json_value.h"
 #include "server/agents/payload.h"
 #include "server/agents/session_rules.h"
 #include "server/agents/tools/tools.h"
@@ -155,9 +156,10 @@ void CheckMcpReply(std::string_view input, const McpReply& reply) {
         << reply.json;
     return;
   }
-  simdjson::dom::parser requests;
-  CHECK_EQ(simdjson::minify(root["id"].value()),
-           simdjson::minify(requests.parse(std::string(input))["id"].value()));
+  // simdjson refuses some valid requests, such as one with a huge number.
+  CHECK(json::Member(json::Parse(reply.json).value(), "id") ==
+        json::Member(json::Parse(input).value(), "id"))
+      << reply.json;
   // A tool answers for the server's own environment alone.
   auto environment = root["result"]["structuredContent"]["environment"];
   if (environment.is_object()) environment = environment["name"];
