@@ -161,6 +161,9 @@ def test_the_link_fails(team, fault):
         sessions = {None: state, "first": "busy" + suffix, "s": "awaiting-input" + suffix}
         return {(name, session): said for name in "abc" for session, said in sessions.items()}
 
+    # Or the link could fail between a brief session's start and its removal.
+    for machine in team.machines:
+        machine.expect_agreement(team.replicas[1])
     watching.until(everywhere("running"))
     team.balancer.link = fault
     team.work()
