@@ -102,6 +102,8 @@ ChildEnd RunChild(std::vector<std::string> command,
     if (sigtimedwait(&awaited, &signal, &kSecond) > 0 &&
         ShouldPassOn(signal, child)) {
       kill(child, signal.si_signo);
+      end.told_to_end |=
+          signal.si_signo == SIGTERM || signal.si_signo == SIGHUP;
     }
     if (waitpid(child, &status, WNOHANG | WUNTRACED) == 0) {
       end.oom.StillAlive();

@@ -15,6 +15,7 @@ namespace erun::status::cli {
 
 struct ChildEnd : agents::CommandEnd {
   int signal = 0;            // The one that killed it.
+  bool told_to_end = false;  // It was passed a SIGTERM or a SIGHUP.
   absl::Status not_started;  // Then `code` is 126 or 127.
 };
 

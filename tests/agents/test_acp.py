@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,8 @@ for line in map(json.loads, open(sys.argv[1])):
 sys.exit(3)
 """
 TURN = ["started", "turn-start", "permission", "tool-use", "finished", "turn-start"]
+# Writes more than the editor's pipe holds, and then says so.
+OVERFILL = "head -c 100000 /dev/zero; echo >&2"
 
 
 @pytest.fixture
@@ -87,6 +90,29 @@ def test_it_ends_with_the_agent_whoever_holds_the_pipes(proxy):
     agent = proxy("sh", "-c", "sleep 600 <&0 2>/dev/null & echo $!")
     assert agent.wait(timeout=60) == 0
     os.kill(int(agent.stdout.read()), signal.SIGKILL)
+
+
+@pytest.mark.parametrize(
+    ("trap", "sent", "code"),
+    [
+        (":", signal.SIGTERM, -signal.SIGTERM),
+        (":", signal.SIGINT, -signal.SIGINT),
+        ("trap 'exit 0' TERM", signal.SIGTERM, 0),
+        ("trap 'exit 5' HUP", signal.SIGHUP, 5),
+    ],
+)
+def test_an_editor_that_no_longer_reads_can_end_it(proxy, trap, sent, code):
+    agent = proxy("sh", "-c", f"{trap}; {OVERFILL}; while :; do sleep 0.05; done")
+    agent.stderr.readline()
+    agent.send_signal(sent)
+    assert agent.wait(timeout=60) == code
+
+
+def test_a_late_editor_gets_all_that_a_finished_agent_wrote(proxy):
+    agent = proxy("sh", "-c", OVERFILL)
+    agent.stderr.readline()
+    time.sleep(1.5)  # Longer than it would wait after a signal.
+    assert agent.communicate(timeout=60)[0] == bytes(100_000)
 
 
 def test_each_side_sees_the_other_close(proxy):

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <functional>
+#include <future>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -87,30 +88,39 @@ ChildEnd RunBehindRelays(const Invocation& in) {
   Pipe input = Pipe::Open(), output = Pipe::Open(), stop = Pipe::Open();
   ActivityFolder(in.LocalTarget());  // Checks the names.
   std::shared_ptr<Recorder> recorder;
-  std::thread outward;
+  std::future<void> outward;
   const auto start_relays = [&](pid_t agent) {
     input.out = Descriptor();
     output.in = Descriptor();
     recorder = std::make_shared<Recorder>(in, agent);
-    // Not joined, since it may be writing to a pipe that nobody reads any more.
+    // Neither is joined, since it may be writing to a pipe that nobody reads.
     std::thread(Relay, TakeOver(STDIN_FILENO), std::move(input.in), /*stop=*/-1,
                 std::bind_front(&Recorder::See, recorder, AcpObserver::kClient))
         .detach();
-    outward = std::thread(
-        Relay, std::move(output.out), TakeOver(STDOUT_FILENO), stop.out.get(),
-        std::bind_front(&Recorder::See, recorder, AcpObserver::kAgent));
+    std::packaged_task relay(Relay);
+    outward = relay.get_future();
+    std::thread(std::move(relay), std::move(output.out),
+                TakeOver(STDOUT_FILENO), stop.out.get(),
+                std::bind_front(&Recorder::See, recorder, AcpObserver::kAgent))
+        .detach();
   };
   ChildEnd end = RunChild(in.List("COMMAND"), {.in = input.out.get(),
                                                .out = output.in.get(),
                                                .dies_with_us = true,
                                                .on_start = start_relays});
-  if (!outward.joinable()) return end;
+  if (!outward.valid()) return end;
   // An editor that does not read the agent's last words can still end us.
   sigset_t none, blocked;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, &blocked);
   stop.in = Descriptor();
-  outward.join();
+  // An editor that ends its agent may not read again. Without us the agent
+  // would have died in the middle of its write.
+  if (end.signal != 0 || end.told_to_end) {
+    outward.wait_for(std::chrono::seconds(1));
+  } else {
+    outward.wait();
+  }
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
   recorder->Stop();
   return end;
