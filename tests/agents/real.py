@@ -42,7 +42,7 @@ class RealAgent:
                 set_up.PORT,
             ]
             process = subprocess.Popen(
-                list(map(str, [*UNSHARE, "--net", *offline, *command])),
+                list(map(str, [*UNSHARE, "--net", "--mount", *offline, *command])),
                 env=self.home.env | self.env | {"LANG": "C.UTF-8", "TMPDIR": str(self.home.path)},
                 cwd=self.project,
                 pass_fds=[theirs.fileno()],
