@@ -156,6 +156,7 @@ void CheckMcpReply(std::string_view input, const McpReply& reply) {
         << reply.json;
     return;
   }
+  CHECK(!root["id"].error()) << reply.json;
   // simdjson refuses some valid requests, such as one with a huge number.
   CHECK(json::Member(json::Parse(reply.json).value(), "id") ==
         json::Member(json::Parse(input).value(), "id"))
