@@ -42,11 +42,14 @@ class Feed::Reader : public Stream {
         check_token_(std::move(check_token)) {
     const absl::MutexLock lock(feed_.mutex_);
     feed_.readers_.insert(this);
+    feed_.new_readers_.insert(this);
   }
 
   ~Reader() override {
     const absl::MutexLock lock(feed_.mutex_);
     feed_.readers_.erase(this);
+    feed_.new_readers_.erase(this);
+    feed_.admitted_readers_.erase(this);
   }
 
   absl::StatusOr<std::shared_ptr<const Frame>> Next() override {
@@ -60,30 +63,21 @@ class Feed::Reader : public Stream {
 
   // Only the feed calls the remaining public methods, with its mutex locked.
 
-  // Admits a new reader, and returns whether the reader was new.
-  bool Admit() {
-    feed_.mutex_.AssertHeld();
-    if (stage_ != Stage::kNew) return false;
-    stage_ = Stage::kAdmitted;
-    return true;
-  }
-
   void CheckToken() {
     feed_.mutex_.AssertHeld();
     if (check_token_) error_.Update(check_token_());
   }
 
-  // Records the result of reading the view. A failure ends a stream that is
-  // just starting, but ends an established one only if reads have long been
-  // failing.
-  void NoteRead(const absl::Status& outcome, bool has_failed_too_long) {
+  // Starts the stream, or ends it at once if its first read of the view failed.
+  void Start(const absl::Status& first_read) {
     feed_.mutex_.AssertHeld();
-    if (stage_ == Stage::kAdmitted) {
-      stage_ = Stage::kNeedsSnapshot;
-      error_.Update(outcome);
-    } else if (stage_ != Stage::kNew && has_failed_too_long) {
-      error_.Update(outcome);
-    }
+    stage_ = Stage::kNeedsSnapshot;
+    error_.Update(first_read);
+  }
+
+  void FailIfStarted(const absl::Status& error) {
+    feed_.mutex_.AssertHeld();
+    if (stage_ != Stage::kNew) error_.Update(error);
   }
 
   // Wakes the reader if it is waiting and has something to receive. Returns the
@@ -107,15 +101,14 @@ class Feed::Reader : public Stream {
   }
 
  private:
-  // A reader is kNew until a read of the view is about to start for it, and
-  // kAdmitted during that read. It then needs a snapshot, after which it
-  // follows the shared log.
-  enum class Stage : uint8_t { kNew, kAdmitted, kNeedsSnapshot, kFollowing };
+  // A reader is kNew until the view has been read for it. It then needs a
+  // snapshot, after which it follows the shared log.
+  enum class Stage : uint8_t { kNew, kNeedsSnapshot, kFollowing };
 
   // Returns this reader's next frame, or null if none is ready.
   std::shared_ptr<const Frame> Take()
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(feed_.mutex_) {
-    if (stage_ < Stage::kNeedsSnapshot) return nullptr;
+    if (stage_ == Stage::kNew) return nullptr;
     while (true) {
       std::optional<View> copy;  // What the client has, where that is known.
       if (catch_up_) {
@@ -172,8 +165,8 @@ std::unique_ptr<Stream> Feed::Open(absl::Time expires,
 
 bool Feed::AdmitNewReaders() {
   const absl::MutexLock lock(mutex_);
-  bool any = false;
-  for (Reader* reader : readers_) any |= reader->Admit();
+  const bool any = !new_readers_.empty();
+  admitted_readers_.merge(new_readers_);
   return any;
 }
 
@@ -199,8 +192,10 @@ void Feed::Publish(const absl::StatusOr<View>& view) {
     for (auto& frame : frames) Append(std::move(frame));
     if (now - last_frame_ >= kHeartbeat) Append(Heartbeat());
   }
-  for (Reader* reader : readers_) {
-    reader->NoteRead(view.status(), now - last_success_ > kFailureTimeout);
+  for (Reader* reader : admitted_readers_) reader->Start(view.status());
+  admitted_readers_.clear();
+  if (now - last_success_ > kFailureTimeout) {
+    for (Reader* reader : readers_) reader->FailIfStarted(view.status());
   }
   WakeReaders();
 }

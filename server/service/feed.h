@@ -9,9 +9,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/container/btree_set.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
@@ -72,7 +72,12 @@ class Feed {
 
   const Scheduler& clock_;
   mutable absl::Mutex mutex_;
-  std::set<Reader*> readers_ ABSL_GUARDED_BY(mutex_);
+  // Every change visits all the readers, which is fastest in a B-tree.
+  absl::btree_set<Reader*> readers_ ABSL_GUARDED_BY(mutex_);
+  // The readers that wait for AdmitNewReaders(), and those that then wait for
+  // Publish(). They are in `readers_` too.
+  absl::btree_set<Reader*> new_readers_ ABSL_GUARDED_BY(mutex_);
+  absl::btree_set<Reader*> admitted_readers_ ABSL_GUARDED_BY(mutex_);
   // The view that a reader has after it has received the whole log.
   std::optional<View> view_ ABSL_GUARDED_BY(mutex_);
   std::deque<std::shared_ptr<const Frame>> log_ ABSL_GUARDED_BY(mutex_);
