@@ -130,14 +130,14 @@ void PostgresStore::Read(const Target& target, const Cell& session_id,
                          Callback<std::shared_ptr<const Sessions>> done) {
   database_.Run(
       target.tenant,
-      {"SELECT environment, (session).* FROM api.list_sessions($1, $2, $3)",
+      {"SELECT * FROM api.list_sessions($1, $2, $3)",
        {target.tenant, target.environment, session_id}},
       Converting(std::move(done),
                  [tenant = target.tenant,
                   alone = session_id.has_value()](const Rows& rows)
                      -> absl::StatusOr<std::shared_ptr<const Sessions>> {
                    if (rows.empty()) return NoSuchEnvironment();
-                   const Target found = {tenant, *rows.front()["environment"]};
+                   const Target found = {tenant, *rows.front().cells.front()};
                    SessionSet::Edits sessions;
                    for (const Row& row : std::span(rows).subspan(1)) {
                      sessions[*row["session_id"]] =

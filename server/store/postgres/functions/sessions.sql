@@ -74,24 +74,25 @@ BEGIN
   END IF;
 END $$;
 
--- Returns no row if there is no such environment. Otherwise the first row has only the environment's
--- name, and the others have the session with this id, or all sessions for a null id.
+-- Returns no row if there is no such environment. Otherwise the first row is a header, which has only
+-- the environment's name, in its first column. The others have the session with this id, or all
+-- sessions for a null id. The rows are flat because unpacking a nested session slows each read.
 CREATE FUNCTION api.list_sessions(in_tenant text, in_key text, in_session_id text)
-RETURNS TABLE (environment text, session api.session) LANGUAGE plpgsql AS $$
+RETURNS SETOF api.session LANGUAGE plpgsql AS $$
 DECLARE
   env erun_status.environments := api.find_environment(in_tenant, in_key);
+  header api.session;
 BEGIN
   IF env.name IS NULL THEN
     RETURN;
   END IF;
   PERFORM api.mark_silent_edges(env.environment_id);
-  environment := env.name;
-  RETURN NEXT;
+  header.session_id := env.name;
+  RETURN NEXT header;
   IF in_session_id IS NULL THEN
-    RETURN QUERY SELECT NULL, s FROM api.sessions_of(env) AS s;
+    RETURN QUERY SELECT * FROM api.sessions_of(env);
   ELSE
-    RETURN QUERY SELECT NULL, s FROM api.sessions_of(env) AS s
-    WHERE s.session_id = in_session_id;
+    RETURN QUERY SELECT * FROM api.sessions_of(env) WHERE session_id = in_session_id;
   END IF;
 END $$;
 
