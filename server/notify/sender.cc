@@ -217,7 +217,6 @@ class Sender::Request {
 
 Sender::Sender(AddressRule rule)
     : rule_(std::move(rule)),
-      multi_(curl_multi_init(), curl_multi_cleanup),
       job_(Scheduler::Shared(), "sender", [this] { return RunRequests(); }) {}
 
 Sender::~Sender() { Stop(); }
@@ -241,6 +240,7 @@ void Sender::Send(const Message& message, const Destination& destination,
     return request->Finish(std::nullopt);
   }
   new_requests_.push_back(std::move(request));
+  if (multi_ == nullptr) multi_.reset(curl_multi_init(), curl_multi_cleanup);
   curl_multi_wakeup(multi_.get());
   job_.Wake();
 }
@@ -249,15 +249,19 @@ void Sender::Stop() {
   {
     const absl::MutexLock lock(mutex_);
     stop_.request_stop();
+    if (multi_ != nullptr) curl_multi_wakeup(multi_.get());
   }
-  curl_multi_wakeup(multi_.get());
   commands_.Stop();
   job_.AwaitIdle(absl::InfiniteDuration());
 }
 
 // Drives the HTTP requests until none is left. Send() wakes this job again.
 NextRun Sender::RunRequests() {
-  CURLM* multi = multi_.get();
+  CURLM* multi = nullptr;
+  {
+    const absl::MutexLock lock(mutex_);
+    multi = multi_.get();
+  }
   std::map<CURL*, std::unique_ptr<Request>> active;
   const auto finish = [&](CURL* curl, std::optional<CURLcode> code) {
     curl_multi_remove_handle(multi, curl);

@@ -69,9 +69,11 @@ class Sender {
   NextRun RunRequests();
 
   const AddressRule rule_;
-  const std::shared_ptr<void> multi_;  // libcurl's CURLM.
   std::stop_source stop_;
   absl::Mutex mutex_;
+  // libcurl's CURLM. The first request creates it, because that starts OpenSSL,
+  // whose memory a server that sends nothing should not hold.
+  std::shared_ptr<void> multi_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Request>> new_requests_ ABSL_GUARDED_BY(mutex_);
   Pool commands_{/*max_threads=*/64};
   Job job_;
