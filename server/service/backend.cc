@@ -1,10 +1,9 @@
 // Implements the logic that both backends share: narrowing what a caller may
-// see by a request's `tenant` and `owner` filters.
+// see by a request's `tenant`, `owner` and `environment` filters.
 //
 // A Visibility selects the tenants, environments and owners that a caller may
 // see. An edge is a server that runs beside the environments and reads their
-// local files. A hosted server keeps in PostgreSQL what edges, the servers that
-// run beside the environments, publish to it.
+// local files. A hosted server keeps in PostgreSQL what edges publish to it.
 #include "server/service/backend.h"
 
 #include "server/base/errors.h"
@@ -38,6 +37,18 @@ absl::StatusOr<Visibility> Backend::Narrow(const Caller& caller,
   }
   visibility.tenant = tenant;
   return visibility;
+}
+
+absl::Status NarrowToEnvironment(std::string_view name,
+                                 Visibility& visibility) {
+  const std::string_view environment = Trim(name);
+  if (environment.empty()) return absl::OkStatus();
+  visibility.nothing |=
+      !visibility.environment.empty() && visibility.environment != environment;
+  visibility.environment = environment;
+  if (!visibility.nothing) return absl::OkStatus();
+  return Error(ErrorCode::kNotFound,
+               "no such environment exists: " + Quote(name));
 }
 
 }  // namespace erun::status

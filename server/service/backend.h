@@ -162,6 +162,10 @@ class Backend {
   virtual void Stop() = 0;
 };
 
+// Narrows `visibility` to the environment that a request names, if it names
+// one. Returns NOT_FOUND if the caller can then see nothing.
+absl::Status NarrowToEnvironment(std::string_view name, Visibility& visibility);
+
 }  // namespace erun::status
 
 #endif  // SERVER_SERVICE_BACKEND_H_

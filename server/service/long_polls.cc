@@ -13,16 +13,35 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
+#include "server/base/text.h"
+#include "server/resolve/duration.h"
 
 namespace erun::status {
 namespace {
+
+constexpr absl::Duration kMaxTimeout = absl::Seconds(60);
 
 absl::Status Stopping() {
   return Error(ErrorCode::kUnavailable, "the server is stopping");
 }
 
 }  // namespace
+
+absl::StatusOr<absl::Duration> ParsePollTimeout(std::string_view name,
+                                                std::string_view text,
+                                                absl::Duration if_empty) {
+  if (text.empty()) return if_empty;
+  const std::optional<absl::Duration> timeout =
+      ParseDurationWithDays(Trim(text));
+  if (!timeout || *timeout < absl::ZeroDuration()) {
+    return Error(ErrorCode::kInvalidArgument,
+                 absl::StrCat(name, " must be a duration such as 30s; got ",
+                              Quote(text)));
+  }
+  return std::min(*timeout, kMaxTimeout);
+}
 
 // One open call. Each run of its job makes one check, or completes the call.
 class LongPolls::Poll {

@@ -7,8 +7,10 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <string_view>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "server/base/callback.h"
@@ -16,6 +18,12 @@
 #include "server/service/call.h"
 
 namespace erun::status {
+
+// Parses how long a call may stay open, from the request parameter `name`. A
+// longer time than a minute is cut to a minute.
+absl::StatusOr<absl::Duration> ParsePollTimeout(std::string_view name,
+                                                std::string_view text,
+                                                absl::Duration if_empty);
 
 // Searches for the answer to one long poll, and writes it into the response.
 class Search {

@@ -13,12 +13,13 @@
 #include "server/base/errors.h"
 #include "server/service/backend.h"
 #include "server/service/ended_filter.h"
-#include "server/service/event_calls.h"
 #include "server/service/feeds.h"
+#include "server/service/list_events_call.h"
 #include "server/service/long_polls.h"
 #include "server/service/recent_events.h"
 #include "server/service/session_calls.h"
 #include "server/service/timeline_call.h"
+#include "server/service/wait_call.h"
 
 namespace erun::status {
 namespace {
@@ -70,7 +71,8 @@ Service::Service(std::unique_ptr<Backend> backend,
           Scheduler::Shared(),
           std::bind_front(&Backend::CheckToken, backend_.get()))) {
   AddSessionCalls(*backend_, handlers_);
-  AddEventCalls(*backend_, *recent_events_, *long_polls_, handlers_);
+  AddListEventsCall(*backend_, *recent_events_, *long_polls_, handlers_);
+  AddWaitCall(*backend_, *recent_events_, *long_polls_, handlers_);
   AddTimelineCall(*backend_, *long_polls_, handlers_);
   backend_->AddHandlers(handlers_);
   if (notifications_ != nullptr) notifications_->AddHandlers(handlers_);

@@ -18,7 +18,6 @@
 #include "server/home/event_log.h"
 #include "server/resolve/duration.h"
 #include "server/resolve/timeline.h"
-#include "server/service/event_calls.h"
 #include "server/service/session_filter.h"
 
 namespace erun::status {
@@ -137,9 +136,10 @@ void GetTimeline(Backend& backend, LongPolls& polls, const Call& call,
   absl::StatusOr<Visibility> visibility =
       backend.Narrow(call.caller, request.tenant(), request.owner());
   if (!visibility.ok()) return done(visibility.status());
-  if (!NarrowToEnvironment(request.environment(), *visibility)) {
-    return done(Error(ErrorCode::kNotFound, "no such environment exists: " +
-                                                Quote(request.environment())));
+  if (absl::Status named =
+          NarrowToEnvironment(request.environment(), *visibility);
+      !named.ok()) {
+    return done(named);
   }
   absl::StatusOr<SessionFilter> session =
       SessionFilter::Parse(request.session());

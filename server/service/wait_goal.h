@@ -75,6 +75,15 @@ class WaitGoal {
     return states_.contains(v1::AI_SESSION_STATE_IDLE);
   }
 
+  // Returns whether the outcome may depend on a session that ended long ago and
+  // needs no person. `idle` counts, because a session that was not read would
+  // look idle.
+  bool needs_ended_sessions() const {
+    return includes_idle() || states_.contains(v1::AI_SESSION_STATE_EXITED) ||
+           states_.contains(v1::AI_SESSION_STATE_OOM_KILLED) ||
+           attentions_.contains(v1::ATTENTION_ENDED);
+  }
+
  private:
   std::set<int> states_;
   std::set<int> reasons_;

@@ -1,14 +1,11 @@
 // The `wait` command, which blocks until an AI session is in a given state.
 
 #include <algorithm>
-#include <initializer_list>
 #include <iostream>
 #include <set>
 #include <string>
-#include <string_view>
 
 #include "absl/status/status.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -25,6 +22,7 @@
 #include "erun/status/v1/service.json.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
+#include "server/service/wait_goal.h"
 
 namespace erun::status::cli {
 namespace {
@@ -128,16 +126,6 @@ absl::Status WithFlagNames(const absl::Status& error) {
                                                      {"`after`", "--after"}}));
 }
 
-// Returns whether the result may depend on a session that ended long ago. The
-// goal `idle` counts, because a session that was not read would look idle.
-bool CanBeMetByEndedSession(const Invocation& in) {
-  const std::string until = absl::StrJoin(in.List("--until"), ",");
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"exited", "oom-killed", "ended",
-                                              "idle"},
-      [&](std::string_view word) { return absl::StrContains(until, word); });
-}
-
 absl::Status Wait(Invocation& in) {
   const absl::Duration timeout =
       in.Duration("--timeout").value_or(absl::InfiniteDuration());
@@ -154,7 +142,10 @@ absl::Status Wait(Invocation& in) {
   // restricted to the named environment, because it would then assume that the
   // environment exists, and not warn of a misspelled name.
   EdgeOptions local_options = WithoutDiagnoses(/*bound=*/{});
-  if (!CanBeMetByEndedSession(in)) {
+  // The service reports an invalid goal, so that error is ignored here.
+  const absl::StatusOr<WaitGoal> goal =
+      WaitGoal::Parse(absl::StrJoin(in.List("--until"), ","));
+  if (goal.ok() && !goal->needs_ended_sessions()) {
     // Skip the files of ended sessions, of which there may be thousands.
     local_options.read_ended = absl::ZeroDuration();
   }
