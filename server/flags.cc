@@ -103,7 +103,7 @@ void AddAccess(CLI::App& app, Flags& flags) {
            "issuer");
   optional("--cli-client-id", "[ISSUER=]ID", flags.auth.cli_client,
            "Let `erun-status login` sign people in, as this public client");
-  optional("--sign-in-scope,--board-scope", "WORDS", flags.auth.sign_in_scope,
+  optional("--board-scope", "WORDS", flags.auth.board_scope,
            "The scopes that the board, the CLI and MCP clients ask for");
   app.add_flag("--allow-unauthenticated", flags.allow_unauthenticated,
                "With no issuer, answer every user, and serve beyond loopback");

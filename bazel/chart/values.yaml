@@ -39,7 +39,7 @@ auth:
   # `erun-status login`, and the scopes that they ask for if not the default.
   boardClientId: ""
   cliClientId: ""
-  signInScope: ""
+  boardScope: ""
   # This cluster's issuer, if it shows its keys only to its own accounts. Name it
   # among trustedIssuers too.
   clusterIssuer: ""

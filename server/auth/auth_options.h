@@ -26,8 +26,9 @@ struct AuthOptions {
   // people in. Each is [ISSUER=]ID.
   std::optional<std::string> board_client;
   std::optional<std::string> cli_client;
-  // The OAuth scopes to request at sign-in, separated by spaces.
-  std::optional<std::string> sign_in_scope;
+  // The OAuth scopes that the board, and also the CLI and MCP clients, request
+  // at sign-in, separated by spaces.
+  std::optional<std::string> board_scope;
   // The tenant and environment that the server is bound to, if any.
   std::string tenant;
   std::string environment;

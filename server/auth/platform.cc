@@ -84,24 +84,22 @@ absl::StatusOr<v1::Platform> DescribePlatform(
   platform.set_version(kVersion);
   platform.set_audience(authenticator.audience());
   if (issuers.empty()) {
-    if (options.sign_in_scope)
-      return Invalid("--sign-in-scope", kNeedsProvider);
+    if (options.board_scope) return Invalid("--board-scope", kNeedsProvider);
     return platform;
   }
   platform.set_issuer(issuers.front());
   platform.set_console_client_id(*board);
   platform.set_cli_client_id(*cli);
   const std::string words =
-      options.sign_in_scope.value_or(DefaultScopes(options));
+      options.board_scope.value_or(DefaultScopes(options));
   for (const std::string_view scope :
        absl::StrSplit(words, absl::ByAnyChar(" ,\t\r\n"), absl::SkipEmpty())) {
     if (!IsScope(scope)) {
-      return Invalid("--sign-in-scope", Quote(scope) + " is not a scope");
+      return Invalid("--board-scope", Quote(scope) + " is not a scope");
     }
     platform.add_scopes(scope);
   }
-  if (platform.scopes().empty())
-    return Invalid("--sign-in-scope", "it is empty");
+  if (platform.scopes().empty()) return Invalid("--board-scope", "it is empty");
   return platform;
 }
 

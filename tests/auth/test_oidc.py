@@ -74,7 +74,7 @@ def test_one_setting_gives_the_scopes_to_every_client(guarded, issuer):
         ([], [*standard, "erun:read", "erun:operate"], [zed, abe]),
         (["--scope-claim=/realm_access/roles"], standard, [zed, abe]),
         (
-            [*clients, "--sign-in-scope=openid api://a/erun:read"],
+            [*clients, "--board-scope=openid api://a/erun:read"],
             ["openid", "api://a/erun:read"],
             [abe, zed],
         ),

@@ -9,7 +9,7 @@
 {{- if and (not $board) .Values.ingress.http.host }}
   {{- $board = printf "%s://%s" (ternary "http" "https" (empty .Values.ingress.tlsSecret)) .Values.ingress.http.host }}
 {{- end }}
-{{- range $flag, $values := dict "public-url" (compact (list $board)) "notify-allow" .Values.notifications.allow "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) "board-client-id" (compact (list $auth.boardClientId)) "cli-client-id" (compact (list $auth.cliClientId)) "sign-in-scope" (compact (list $auth.signInScope)) "environment-claim" (compact (list $auth.environmentClaim)) }}
+{{- range $flag, $values := dict "public-url" (compact (list $board)) "notify-allow" .Values.notifications.allow "trusted-issuer" $auth.trustedIssuers "audience" $auth.audiences "scope-claim" $auth.scopeClaims "grant" $auth.grants "tenant-claim" (compact (list $auth.tenantClaim)) "board-client-id" (compact (list $auth.boardClientId)) "cli-client-id" (compact (list $auth.cliClientId)) "board-scope" (compact (list $auth.boardScope)) "environment-claim" (compact (list $auth.environmentClaim)) }}
   {{- range $values }}
     {{- $arguments = append $arguments (printf "--%s=%s" $flag .) }}
   {{- end }}
