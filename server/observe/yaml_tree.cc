@@ -172,11 +172,12 @@ absl::StatusOr<std::shared_ptr<const YamlNode>> ParseYaml(
   // break, so normalise line endings. It accepts an unclosed quote unless the
   // file ends in mid-line, so append "\n#". Text with a NUL byte is UTF-16,
   // which these edits would corrupt.
-  std::istringstream input(
+  const std::string normalized =
       absl::StrContains(text, '\0')
           ? std::string(text)
-          : absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}) + "\n#");
-  TreeBuilder builder(text);
+          : absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}) + "\n#";
+  std::istringstream input(normalized);
+  TreeBuilder builder(normalized);
   try {
     YAML::Parser(input).HandleNextDocument(builder);
     return builder.root();

@@ -71,6 +71,7 @@ def test_a_slip_that_changes_the_meaning_is_an_error(home, path, serve):
     for old, new, said in [
         ("  timeout", "\ttimeout", "line 11: timeout is indented with a tab"),
         ("  timezone", "\ttimezone", "line 13: timezone is indented with a tab"),
+        (CLEAN, CLEAN.replace("  timeout", "\ttimeout").replace("\n", "\r"), "line 11: timeout is"),
         ("10m", "300", 'idle.timeout: invalid environment idle timeout "300"'),
         ("09:00-17:30", "9-17", "idle.workinghours: "),
         ("Europe/Berlin", "Berlin", "idle.timezone: "),
