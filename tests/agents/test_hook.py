@@ -85,8 +85,9 @@ def test_an_odd_payload_does_not_cost_the_event(home, extra):
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_no_prompt_or_tool_text_is_kept(home, tool):
-    texts = ["prompt", "message", "last_assistant_message", "prompt_response", "error"]
-    fields = dict.fromkeys(texts, "a SECRET text") | {"tool_name": "Bash"}
+    texts = ["prompt", "message", "last_assistant_message", "prompt_response"]
+    # An `error` of one word is the agent's name for the error, which is kept as `errorKind`.
+    fields = dict.fromkeys(texts, "SECRET") | {"error": "a SECRET text", "tool_name": "Bash"}
     fields |= dict.fromkeys(["tool_input", "tool_response", "details"], {"command": "SECRET"})
     fields["background_tasks"] = [{"type": "subagent", "description": "SECRET"}]
     events = "UserPromptSubmit PreToolUse PermissionRequest PostToolUse StopFailure Stop"
