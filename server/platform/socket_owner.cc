@@ -65,13 +65,22 @@ SocketOwner IfStillOpen(uid_t user, uint64_t inode) {
 // `from` and whose peer is `to`.
 std::optional<SocketOwner> SocketOwnerByNetlink(const sockaddr_storage& from,
                                                 const sockaddr_storage& to) {
+  // Each thread keeps its netlink socket, because opening and closing one costs
+  // far more than the query. The sequence number ties a reply to its request.
+  thread_local Descriptor kernel;
+  thread_local uint32_t sequence = 0;
+  if (!kernel) {
+    kernel = Descriptor(
+        socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+  }
   const Endpoint source(from), destination(to);
   struct {
     nlmsghdr header;
     inet_diag_req_v2 body;
   } request = {{.nlmsg_len = sizeof request,
                 .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-                .nlmsg_flags = NLM_F_REQUEST},
+                .nlmsg_flags = NLM_F_REQUEST,
+                .nlmsg_seq = ++sequence},
                {.sdiag_family = AF_INET6, .sdiag_protocol = IPPROTO_TCP}};
   // Given two mapped addresses, the kernel finds an IPv4 socket too.
   inet_diag_sockid& id = request.body.id;
@@ -85,13 +94,12 @@ std::optional<SocketOwner> SocketOwnerByNetlink(const sockaddr_storage& from,
     nlmsghdr header;
     inet_diag_msg body;
   } reply = {};
-  const Descriptor kernel(
-      socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
   // The kernel replies during send(), so recv() need not wait. If no connected
   // socket matches, the kernel returns a listening socket, which the check of
   // the destination port rejects.
   if (!kernel || send(kernel.get(), &request, sizeof request, 0) < 0 ||
       recv(kernel.get(), &reply, sizeof reply, MSG_DONTWAIT) != sizeof reply ||
+      reply.header.nlmsg_seq != sequence ||
       reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY ||
       reply.body.id.idiag_dport != destination.port) {
     return std::nullopt;
