@@ -39,16 +39,23 @@ absl::StatusOr<Visibility> Backend::Narrow(const Caller& caller,
   return visibility;
 }
 
-absl::Status NarrowToEnvironment(std::string_view name,
-                                 Visibility& visibility) {
+absl::StatusOr<Visibility> Backend::NarrowToVisibleEnvironment(
+    const Caller& caller, std::string_view tenant, std::string_view owner,
+    std::string_view environment) const {
+  absl::StatusOr<Visibility> visibility = Narrow(caller, tenant, owner);
+  if (!visibility.ok() || Trim(environment).empty()) return visibility;
+  NarrowToEnvironment(environment, *visibility);
+  if (!visibility->nothing) return visibility;
+  return Error(ErrorCode::kNotFound,
+               "no such environment exists: " + Quote(environment));
+}
+
+void NarrowToEnvironment(std::string_view name, Visibility& visibility) {
   const std::string_view environment = Trim(name);
-  if (environment.empty()) return absl::OkStatus();
+  if (environment.empty()) return;
   visibility.nothing |=
       !visibility.environment.empty() && visibility.environment != environment;
   visibility.environment = environment;
-  if (!visibility.nothing) return absl::OkStatus();
-  return Error(ErrorCode::kNotFound,
-               "no such environment exists: " + Quote(name));
 }
 
 }  // namespace erun::status

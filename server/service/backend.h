@@ -131,6 +131,12 @@ class Backend {
                                     std::string_view tenant,
                                     std::string_view owner) const;
 
+  // Works like Narrow(), and also selects `environment` unless that is empty.
+  // Returns NOT_FOUND if the caller may not see that environment.
+  absl::StatusOr<Visibility> NarrowToVisibleEnvironment(
+      const Caller& caller, std::string_view tenant, std::string_view owner,
+      std::string_view environment) const;
+
   // Passes `done` a list of visibilities that together cover every environment
   // exactly once.
   virtual void ListVisibilities(Callback<std::vector<Visibility>> done) {
@@ -163,8 +169,8 @@ class Backend {
 };
 
 // Narrows `visibility` to the environment that a request names, if it names
-// one. Returns NOT_FOUND if the caller can then see nothing.
-absl::Status NarrowToEnvironment(std::string_view name, Visibility& visibility);
+// one. If the caller may not see that environment, it then shows nothing.
+void NarrowToEnvironment(std::string_view name, Visibility& visibility);
 
 }  // namespace erun::status
 

@@ -9,22 +9,14 @@
 #include <string_view>
 #include <utility>
 
+#include "server/base/converting.h"
+
 namespace erun::status {
 namespace {
 
 using FoundOr = absl::StatusOr<Search::Found>;
 
 constexpr std::string_view kNow = "now";
-
-// Returns a callback that passes a successful result to `take`, and completes
-// `done` with what `take` returns. An error goes straight to `done`.
-template <typename Take>
-auto Then(Callback<Search::Found> done, Take take) {
-  return [done = std::move(done), take](auto result) mutable {
-    if (!result.ok()) return done(result.status());
-    done(take(*std::move(result)));
-  };
-}
 
 }  // namespace
 
@@ -46,7 +38,7 @@ void EventSearch::Check(const Context& context, Callback<Found> done) {
   }
   if (query_.after == kNow) {
     return backend_.events().End(
-        query_.visibility, Then(std::move(done), [this](std::string end) {
+        query_.visibility, Converting(std::move(done), [this](std::string end) {
           query_.after = end;
           return stops_at_now_ ? TakePage({.cursor = std::move(end)})
                                : Found::kUnfinished;
@@ -57,7 +49,7 @@ void EventSearch::Check(const Context& context, Callback<Found> done) {
                                /*changed=*/[] {}});
     return source_->Read(
         ViewSource::Trigger::kStart,
-        Then(std::move(done), [this](const View& view) -> FoundOr {
+        Converting(std::move(done), [this](const View& view) -> FoundOr {
           if (absl::Status named = TakeView(view); !named.ok()) return named;
           return Found::kUnfinished;
         }));
@@ -73,9 +65,9 @@ void EventSearch::Check(const Context& context, Callback<Found> done) {
   if ((is_first_read || context.periodic) && session_.matches_all()) {
     backend_.RefreshReadings(query_.visibility);
   }
-  Callback<EventPage> take = Then(std::move(done), [this](EventPage page) {
-    return FilterPage(std::move(page));
-  });
+  Callback<EventPage> take = Converting(
+      std::move(done),
+      [this](EventPage page) { return FilterPage(std::move(page)); });
   // The cache may lack the latest events, so it serves only a call that has
   // already read the store to its end.
   if (is_caught_up_ && recent_ != nullptr) {

@@ -24,7 +24,7 @@ namespace erun::status {
 // page, and continues from the cursor at which the previous check stopped.
 class EventSearch : public Search {
  public:
-  // The most events that one page may hold.
+  // The maximum number of events in one page of the event log.
   static constexpr int kMaxEvents = 1000;
 
   void Check(const Context& context, Callback<Found> done) final;
@@ -33,9 +33,11 @@ class EventSearch : public Search {
   struct Options {
     // The cache of new events, or null for a call that does not wait.
     RecentEvents* recent;
-    // Whether to call TakeView() even if the request names no session.
+    // If true, TakeView() is called for every request. If false, it is called
+    // only for a request that names a session.
     bool wants_view;
-    // Whether the cursor `now` returns an empty page without reading events.
+    // If true, a request with the cursor `now` gets an empty page whose cursor
+    // is the end of the log. If false, the search reads on from that end.
     bool stops_at_now;
   };
 
@@ -55,7 +57,8 @@ class EventSearch : public Search {
   SessionFilter& session() { return session_; }
 
  private:
-  // Drops the events of other sessions, and passes the rest to TakePage().
+  // Removes from `page` the events of sessions that the request did not name,
+  // and passes the page to TakePage().
   absl::StatusOr<Found> FilterPage(EventPage page);
 
   Backend& backend_;

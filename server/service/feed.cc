@@ -68,7 +68,8 @@ class Feed::Reader : public Stream {
     if (check_token_) error_.Update(check_token_());
   }
 
-  // Starts the stream, or ends it at once if its first read of the view failed.
+  // Lets a new reader receive its snapshot. `first_read` is the status of the
+  // view that was read for it, and an error there ends the reader's stream.
   void Start(const absl::Status& first_read) {
     feed_.mutex_.AssertHeld();
     stage_ = Stage::kNeedsSnapshot;

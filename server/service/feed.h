@@ -72,7 +72,8 @@ class Feed {
 
   const Scheduler& clock_;
   mutable absl::Mutex mutex_;
-  // Every change visits all the readers, which is fastest in a B-tree.
+  // All open readers. Publish() iterates over them for every change, and a
+  // B-tree has fewer cache misses than std::set.
   absl::btree_set<Reader*> readers_ ABSL_GUARDED_BY(mutex_);
   // The readers that wait for AdmitNewReaders(), and those that then wait for
   // Publish(). They are in `readers_` too.

@@ -49,14 +49,9 @@ class PageSearch final : public EventSearch {
 void ListEvents(Backend& backend, RecentEvents& recent, LongPolls& polls,
                 const Call& call, const v1::ListEventsRequest& request,
                 v1::ListEventsResponse* response, Done done) {
-  absl::StatusOr<Visibility> visibility =
-      backend.Narrow(call.caller, request.tenant(), request.owner());
+  absl::StatusOr<Visibility> visibility = backend.NarrowToVisibleEnvironment(
+      call.caller, request.tenant(), request.owner(), request.environment());
   if (!visibility.ok()) return done(visibility.status());
-  if (absl::Status named =
-          NarrowToEnvironment(request.environment(), *visibility);
-      !named.ok()) {
-    return done(named);
-  }
   absl::StatusOr<SessionFilter> session =
       SessionFilter::Parse(request.session());
   if (!session.ok()) return done(session.status());

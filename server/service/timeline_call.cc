@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "server/base/converting.h"
 #include "server/base/errors.h"
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
@@ -43,9 +44,7 @@ class TimelineSearch final : public Search {
   // kUnfinished.
   void Check(const Context& /*context*/, Callback<Found> done) override {
     const auto then = [&](auto take) {
-      return [this, take, done = std::move(done)](auto result) mutable {
-        done(result.ok() ? (this->*take)(*std::move(result)) : result.status());
-      };
+      return Converting(std::move(done), std::bind_front(take, this));
     };
     if (source_ == nullptr) {
       source_ = backend_.Follow({.visibility = query_.visibility,
@@ -133,14 +132,9 @@ class TimelineSearch final : public Search {
 void GetTimeline(Backend& backend, LongPolls& polls, const Call& call,
                  const v1::GetTimelineRequest& request, v1::Timeline* response,
                  Done done) {
-  absl::StatusOr<Visibility> visibility =
-      backend.Narrow(call.caller, request.tenant(), request.owner());
+  absl::StatusOr<Visibility> visibility = backend.NarrowToVisibleEnvironment(
+      call.caller, request.tenant(), request.owner(), request.environment());
   if (!visibility.ok()) return done(visibility.status());
-  if (absl::Status named =
-          NarrowToEnvironment(request.environment(), *visibility);
-      !named.ok()) {
-    return done(named);
-  }
   absl::StatusOr<SessionFilter> session =
       SessionFilter::Parse(request.session());
   if (!session.ok()) return done(session.status());

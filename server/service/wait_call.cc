@@ -23,6 +23,7 @@
 #include "server/base/text.h"
 #include "server/resolve/attention.h"
 #include "server/resolve/session.h"
+#include "server/resolve/target.h"
 #include "server/service/event_search.h"
 #include "server/service/session_filter.h"
 #include "server/service/view.h"
@@ -37,8 +38,8 @@ using Trigger = ViewSource::Trigger;
 
 constexpr absl::Duration kDefaultTimeout = absl::Seconds(30);
 
-// A wait that began without an event cursor returns one of these as its cursor.
-// Between calls it needs to remember only whether its session had ended.
+// The cursors that StateWait returns. The client sends the cursor back in its
+// next call, which tells the server whether the session had already ended.
 constexpr std::string_view kStateOpen = "state-open";
 constexpr std::string_view kStateEnded = "state-ended";
 
@@ -48,9 +49,7 @@ void WarnOfMissingEnvironment(const View& view, const Visibility& visibility,
                               v1::WaitResponse& response) {
   // The implicit environment, local/host, stands for this machine and
   // exists even before it has a session.
-  const Target implicit = {std::string(kImplicitTenant),
-                           std::string(kImplicitEnvironment)};
-  if (!view.empty() || visibility.Shows(implicit)) return;
+  if (!view.empty() || visibility.Shows(ImplicitTarget())) return;
   std::string name =
       visibility.environment.empty() ? "" : Quote(visibility.environment) + " ";
   if (!visibility.tenant.empty()) {
@@ -240,7 +239,7 @@ void Wait(Backend& backend, RecentEvents& recent, LongPolls& polls,
   if (!visibility.ok()) return done(visibility.status());
   // An environment that the caller may not see is treated as one that does not
   // exist, which gets a warning and no error.
-  NarrowToEnvironment(request.environment(), *visibility).IgnoreError();
+  NarrowToEnvironment(request.environment(), *visibility);
   absl::StatusOr<WaitGoal> goal = WaitGoal::Parse(request.until());
   if (!goal.ok()) return done(goal.status());
   absl::StatusOr<SessionFilter> session =

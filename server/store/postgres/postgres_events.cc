@@ -18,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "erun/status/v1/environment.json.h"
+#include "server/base/converting.h"
 #include "server/base/text.h"
 #include "server/store/postgres/session_row.h"
 #include "server/store/postgres/values.h"

@@ -16,6 +16,7 @@
 #include "absl/time/time.h"
 #include "erun/status/v1/environment.json.h"
 #include "erun/status/v1/session.json.h"
+#include "server/base/converting.h"
 #include "server/base/proto_time.h"
 #include "server/resolve/attention.h"
 #include "server/resolve/session.h"

@@ -18,6 +18,7 @@
 #include "absl/strings/str_split.h"
 #include "erun/status/v1/service.json.h"
 #include "proto/runtime/json_writer.h"
+#include "server/base/converting.h"
 #include "server/base/proto_time.h"
 #include "server/store/postgres/values.h"
 #include "server/store/spelled.h"

@@ -20,6 +20,7 @@
 #include "absl/strings/str_cat.h"
 #include "erun/status/v1/environment.json.h"
 #include "proto/runtime/json_writer.h"
+#include "server/base/converting.h"
 #include "server/base/proto_time.h"
 #include "server/resolve/deploy.h"
 #include "server/store/postgres/values.h"

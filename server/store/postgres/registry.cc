@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "erun/status/v1/environment.json.h"
+#include "server/base/converting.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/store/postgres/values.h"

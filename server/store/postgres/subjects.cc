@@ -12,6 +12,7 @@
 #include <span>
 
 #include "proto/runtime/json_writer.h"
+#include "server/base/converting.h"
 #include "server/base/errors.h"
 #include "server/base/text.h"
 #include "server/store/postgres/values.h"

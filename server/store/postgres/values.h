@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/escaping.h"
@@ -18,7 +17,6 @@
 #include "absl/time/time.h"
 #include "google/protobuf/timestamp.pb.h"
 #include "server/auth/caller.h"
-#include "server/base/callback.h"
 #include "server/base/errors.h"
 #include "server/base/proto_time.h"
 #include "server/base/text.h"
@@ -31,17 +29,6 @@ namespace erun::status::postgres {
 inline absl::Status NoSuchEnvironment() {
   return Error(ErrorCode::kNotFound,
                "this tenant has no environment with that name or id");
-}
-
-// Returns a callback for a query's rows, which completes `done` with what
-// `convert` makes of them, or with the query's error.
-template <typename Result, typename Convert>
-Callback<Rows> Converting(Callback<Result> done, Convert convert) {
-  return [done = std::move(done), convert = std::move(convert)](
-             const absl::StatusOr<Rows>& rows) mutable {
-    if (!rows.ok()) return done(rows.status());
-    done(convert(*rows));
-  };
 }
 
 inline std::optional<int64_t> Integer(const Cell& cell) {
